@@ -1,0 +1,1 @@
+"""The bundle format, as docs/bundle-format.md describes it."""

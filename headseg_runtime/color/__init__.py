@@ -1,0 +1,1 @@
+"""The `color` method: the rough stage of Schneider et al."""

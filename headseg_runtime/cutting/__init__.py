@@ -1,0 +1,1 @@
+"""Cluster Cutting (Schneider et al., section 3)."""

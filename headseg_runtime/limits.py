@@ -1,0 +1,12 @@
+"""Input past these limits is refused before it is decoded."""
+
+MEGABYTE = 1_000_000
+
+PHOTO_PIXELS = 160_000_000
+PHOTO_SIDE = 32_000  # cv2.remap indexes with 16 bits
+PHOTO_BYTES = 1000 * MEGABYTE
+ANNOTATION_BYTES = 400 * MEGABYTE
+POINTS_PER_SHAPE = 100_000
+SHAPES_PER_FILE = 2_000
+BUNDLE_BYTES = 200 * MEGABYTE
+CORRECTIONS = 200

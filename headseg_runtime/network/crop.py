@@ -1,0 +1,51 @@
+"""The upright square around a head that the network looks at."""
+
+import cv2
+import numpy as np
+
+from .. import geometry
+from ..pyramid import Pyramid
+from .onnx_net import color_planes
+
+_CENTRE = np.array([0.0, 0.35])
+_NARROWEST_SPAN = 3.6
+
+
+def crop_to_face(photo_corners: np.ndarray, span: float, pixels: int) -> np.ndarray:
+    """Places a crop up to `span` eye distances wide, given the photo's corners in the face frame.
+
+    The crop shrinks to the photo, so that a tight portrait is seen at a higher resolution.
+    """
+    low = np.maximum(photo_corners.min(axis=0), _CENTRE - span / 2)
+    high = np.minimum(photo_corners.max(axis=0), _CENTRE + span / 2)
+    side = max(float((high - low).max()), _NARROWEST_SPAN)
+    return geometry.scaling(side / pixels, (low + high - side) / 2)
+
+
+def photo_coverage(to_photo: np.ndarray, photo_size: tuple[int, int], pixels: int) -> np.ndarray:
+    """1 on the crop's pixels that show the photo, else 0."""
+    outline = geometry.transform(np.linalg.inv(to_photo), geometry.corners(*photo_size)) - 0.5
+    covered = np.zeros((pixels, pixels), np.uint8)
+    return cv2.fillConvexPoly(covered, np.rint(outline * 16).astype(np.int32), (1,), shift=4)
+
+
+def input_planes(rgb: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> np.ndarray:
+    """The network's six planes: colour, 1 outside the photo, and half the face frame's x and y."""
+    pixels = len(rgb)
+    steps = (np.arange(pixels) + 0.5) * to_face[0, 0]
+    planes = np.empty((6, pixels, pixels), np.float32)
+    planes[:3] = color_planes(rgb)
+    planes[3] = 1 - covered
+    planes[4] = ((steps + to_face[0, 2]) / 2).astype(np.float32)
+    planes[5] = ((steps + to_face[1, 2]) / 2).astype(np.float32)[:, None]
+    return planes
+
+
+class Crop:
+    def __init__(self, photo: Pyramid, eyes: np.ndarray, span: float, pixels: int) -> None:
+        face_to_photo = geometry.face_to_photo(eyes)
+        photo_corners = geometry.transform(np.linalg.inv(face_to_photo), geometry.corners(*photo.size))
+        self.to_face = crop_to_face(photo_corners, span, pixels)
+        self.to_photo = face_to_photo @ self.to_face
+        self.covered = photo_coverage(self.to_photo, photo.size, pixels)
+        self.planes = input_planes(photo.warp(self.to_photo, (pixels, pixels)), self.covered, self.to_face)

@@ -1,0 +1,47 @@
+"""The head network: ONNX features, and a last layer over them and the prior."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from .. import geometry
+from ..errors import BundleError
+from ..face_prior import FacePrior
+from ..settings import NetworkSettings
+from .crop import Crop
+from .onnx_net import OnnxNet
+
+OUTPUTS = ("fine", "coarse")
+# Takes a point of the logits to the crop, which has twice their resolution.
+LOGITS_TO_CROP = geometry.scaling(2)
+
+
+@dataclass(frozen=True)
+class HeadNetwork:
+    model: bytes
+    last_layer: np.ndarray
+    """One weight for each fine feature, each coarse feature and the prior's logit, then the bias."""
+    prior: FacePrior
+    """The prior that the last layer was fitted with, which need not be the bundle's own."""
+    settings: NetworkSettings
+
+    @cached_property
+    def _net(self) -> OnnxNet:
+        return OnnxNet(self.model, OUTPUTS)
+
+    def features(self, crop: Crop) -> list[np.ndarray]:
+        """The fine and the coarse features, each (channels, height, width)."""
+        return self._net(crop.planes)
+
+    def prior_logits(self, crop: Crop) -> np.ndarray:
+        return self.prior.logits(crop.to_face @ LOGITS_TO_CROP, self.settings.pixels // 2)
+
+    def logits(self, crop: Crop, features: list[np.ndarray]) -> np.ndarray:
+        fine, coarse = features
+        if len(self.last_layer) != len(fine) + len(coarse) + 2:
+            raise BundleError("the bundle's last layer does not fit its network")
+        from_fine = np.einsum("c,chw->hw", self.last_layer[: len(fine)], fine)
+        from_coarse = cv2.resize(np.einsum("c,chw->hw", self.last_layer[len(fine) : -2], coarse), from_fine.shape)
+        return from_fine + from_coarse + self.last_layer[-2] * self.prior_logits(crop) + self.last_layer[-1]

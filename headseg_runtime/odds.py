@@ -1,0 +1,15 @@
+"""Probabilities to log odds and back."""
+
+import numpy as np
+
+# No prior is so sure that evidence could not outweigh it.
+_LEAST_CHANCE = 0.01
+
+
+def logit(chance: np.ndarray) -> np.ndarray:
+    chance = np.clip(chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    return np.log(chance / (1 - chance))
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
