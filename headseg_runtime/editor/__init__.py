@@ -1,0 +1,1 @@
+"""`headseg edit`: interactive Cluster Cutting in a local page."""
