@@ -1,0 +1,1 @@
+"""Imports annotations, fits the models and writes bundles to stores."""

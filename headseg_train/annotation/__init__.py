@@ -1,0 +1,1 @@
+"""Reads labelme files into labelled heads."""

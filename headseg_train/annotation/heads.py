@@ -1,0 +1,137 @@
+"""Sorts a file's shapes into heads, each with its pixels and its eyes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from headseg_runtime import geometry
+
+from ..errors import AnnotationError
+from ..settings import LabelSettings
+from .document import Shape, name_shape
+from .drawing import centre_of, draw_shape
+from .labels import role_of
+
+_UNKNOWN = 255
+_MOST_HEADS = 100
+# Parts closer than this share of the square root of their area are one head's.
+_GAP = 0.1
+# A separate part without eyes is another head if it has this share of the largest part's area.
+_HEAD_SIZED = 0.25
+_GROUP_THEM = "give each head and its eyes a group_id of their own"
+
+
+@dataclass(frozen=True)
+class LabelledHead:
+    mask: np.ndarray
+    known: np.ndarray
+    """False where the annotation leaves open whether a pixel is head."""
+    eyes: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class _Eye:
+    name: str
+    point: np.ndarray
+    group: int | None
+
+    def lies_in(self, mask: np.ndarray) -> bool:
+        x, y = self.point.astype(int)
+        return bool(geometry.is_inside(self.point, (mask.shape[1], len(mask))) and mask[y, x])
+
+
+def heads_of(shapes: list[Shape], size: tuple[int, int], labels: LabelSettings) -> list[LabelledHead]:
+    drawn, groups, eyes = _draw(shapes, size, labels)
+    masks = {group: mask for value, group in enumerate(groups, 1) if (mask := drawn == value).any()}
+    if not masks:
+        raise AnnotationError(f"no head: no shape labelled {' or '.join(labels.head[:3])} covers a pixel")
+    known = drawn != _UNKNOWN
+    if len(masks.keys() - {None}) <= 1:
+        # A lone group joins parts; it tells no heads apart, unless the eyes say so.
+        paired = sum(eye.group in masks.keys() - {None} for eye in eyes) == 2 and len(eyes) == 4
+        if not (paired and len(masks) == 2):
+            masks = dict(enumerate(_separate_heads((drawn > 0) & known, eyes)))
+            eyes = [_Eye(eye.name, eye.point, None) for eye in eyes]
+
+    eyes_of: dict[int | None, list[_Eye]] = {group: [] for group in masks}
+    for eye in eyes:
+        owners = [eye.group] if eye.group is not None and eye.group in masks else list(masks)
+        around = [group for group in owners if eye.lies_in(masks[group]) or eye.lies_in(_filled(masks[group]))]
+        if not around:
+            raise AnnotationError(f"{eye.name}: the eye is outside the head; move it onto the eye")
+        eyes_of[around[0]].append(eye)
+    return [LabelledHead(masks[group], known, _pair(eyes_of[group])) for group in masks]
+
+
+def _draw(
+    shapes: list[Shape], size: tuple[int, int], labels: LabelSettings
+) -> tuple[np.ndarray, list[int | None], list[_Eye]]:
+    """Each pixel's place in the list of groups, from 1. Later shapes cover earlier ones."""
+    canvas = Image.new("L", size)
+    groups: list[int | None] = []
+    eyes: list[_Eye] = []
+    problems = []
+    for index, shape in enumerate(shapes):
+        name = name_shape(index, shape.label)
+        try:
+            match role_of(shape.label, labels):
+                case "head":
+                    if shape.group_id not in groups:
+                        groups.append(shape.group_id)
+                    draw_shape(canvas, shape, min(groups.index(shape.group_id) + 1, _MOST_HEADS))
+                case "eye":
+                    eyes.append(_Eye(name, centre_of(shape), shape.group_id))
+                case "background":
+                    draw_shape(canvas, shape, 0)
+                case "unknown":
+                    draw_shape(canvas, shape, _UNKNOWN)
+                case None:
+                    raise AnnotationError(
+                        "unknown label; list it as `head`, `background` or `ignore` under [labels] in headseg.toml"
+                    )
+        except AnnotationError as error:
+            problems.append(f"{name}: {error}")
+    if len(groups) > _MOST_HEADS:
+        problems.append(f"more heads than the limit of {_MOST_HEADS}")
+    if problems:
+        raise AnnotationError("\n".join(problems))
+    return np.asarray(canvas), groups, eyes
+
+
+def _separate_heads(mask: np.ndarray, eyes: list[_Eye]) -> list[np.ndarray]:
+    """Parts that lie apart are different heads if they have eyes or a head's size; scraps join the nearest."""
+    if len(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) == 1:
+        return [mask]
+    gap = int(_GAP * np.sqrt(mask.sum())) | 1
+    joined = cv2.dilate(_filled(mask).view(np.uint8), np.ones((gap, gap), np.uint8))
+    _, parts, stats, centres = cv2.connectedComponentsWithStats(joined)
+    areas = np.bincount(parts[mask], minlength=len(stats))
+    with_eyes = {part for part in range(1, len(stats)) if eyes and any(eye.lies_in(parts == part) for eye in eyes)}
+    heads = sorted(with_eyes | set(np.flatnonzero(areas >= _HEAD_SIZED * areas.max()).tolist()))
+    if len(heads) > _MOST_HEADS:
+        raise AnnotationError(f"more heads than the limit of {_MOST_HEADS}")
+    owner = np.linalg.norm(centres[:, None] - centres[heads], axis=2).argmin(axis=1)
+    return [mask & (owner == head)[parts] for head in range(len(heads))]
+
+
+def _filled(mask: np.ndarray) -> np.ndarray:
+    """Without holes, since face parsers leave the eyes out of the skin."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, (1,), cv2.FILLED).view(np.bool_)
+
+
+def _pair(eyes: list[_Eye]) -> np.ndarray | None:
+    """By position, since people disagree on whose left is meant."""
+    names = ", ".join(eye.name for eye in eyes)
+    if not eyes:
+        return None
+    if len(eyes) == 1:
+        raise AnnotationError(f"{names}: the head has one eye; mark the other too, or neither")
+    if len(eyes) > 2:
+        raise AnnotationError(f"{names}: {len(eyes)} eyes in one head; delete the extra ones, or {_GROUP_THEM}")
+    pair = np.array(sorted(eye.point.tolist() for eye in eyes))
+    if geometry.eye_distance(pair) < 2:
+        raise AnnotationError(f"{names}: both eyes are at one spot; move one onto the other eye")
+    return pair

@@ -1,0 +1,143 @@
+"""The trainer's pipeline: annotations, samples, models, bundle, store."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.bundle.manifest import Manifest, SampleEntry
+from headseg_runtime.bundle.reader import read_bundle
+from headseg_runtime.errors import BundleError, StoreError
+from headseg_runtime.face_prior import FacePrior
+from headseg_runtime.parallel import Workers
+from headseg_runtime.store import LATEST
+
+from .choices import NetworkMode
+from .errors import AnnotationError
+from .evaluation.holdout import score_holdout
+from .extra_photos import ExtraPhotos
+from .fingerprint import fingerprint, library_versions
+from .fitting.prior import fit_prior, make_trimap
+from .fitting.shapes import complete_radii, fit_shapes
+from .network_modes import choose_mode, inherit_crop, make_networks
+from .registry.packing import pack
+from .registry.writable_store import FileNames, WritableStore
+from .settings import Settings
+from .training_set import Listing, TrainingSet, file_digest, list_annotations, load_training_set, refuse_invalid
+
+
+@dataclass(frozen=True)
+class Built:
+    bundle: Bundle
+    version: str
+    is_new: bool
+    drafts: int
+    skipped: list[str]
+
+
+def build(
+    annotations: Path,
+    store: WritableStore,
+    settings: Settings,
+    *,
+    base: Bundle | None,
+    mode: NetworkMode | None = None,
+    skip_invalid: bool = False,
+    workers: Workers = Workers(),  # noqa: B008 (it is frozen)
+) -> Built:
+    """Makes the store's `latest` the bundle for these inputs, fitting it only if the store lacks it."""
+    mode = choose_mode(mode, base)
+    settings = inherit_crop(settings, mode, base)
+    extra = ExtraPhotos.named_in(settings.training) if mode.trains else ExtraPhotos()
+    listing = list_annotations(annotations, workers)
+    inputs = fingerprint(listing, settings, mode, base, extra)
+
+    bundle = _already_built(store, inputs)
+    if bundle and (skip_invalid or not bundle.manifest.skipped):
+        version, is_new = store.version_of(bundle.digest), False
+        skipped = store.file_names(bundle.digest).skipped
+    else:
+        data = load_training_set(listing, settings, base.locator if base else None, workers)
+        if data.problems and not skip_invalid:
+            raise refuse_invalid(data.problems, "mend them, or give --skip-invalid. Nothing was written.")
+        if not data.fitted:
+            raise AnnotationError(
+                f"{annotations} has nothing to build from: {listing.drafts} drafts, {len(data.problems)} invalid files"
+            )
+        packed = pack(_fit(data, settings, mode, base, extra, inputs, workers))
+        bundle = read_bundle(packed, "the new bundle")
+        names = _file_names(listing, data)
+        version, is_new = store.add(packed, inputs, names)
+        skipped = names.skipped
+    store.point(LATEST, bundle.digest, "build")
+    return Built(bundle, version, is_new, listing.drafts, skipped)
+
+
+def _already_built(store: WritableStore, inputs: str) -> Bundle | None:
+    for version in store.versions():
+        if version.fingerprint == inputs:
+            try:
+                return read_bundle(store.bundle_bytes(version.digest), str(store))
+            except (BundleError, StoreError):
+                continue  # building it again mends the store
+    return None
+
+
+def _fit(
+    data: TrainingSet,
+    settings: Settings,
+    mode: NetworkMode,
+    base: Bundle | None,
+    extra: ExtraPhotos,
+    inputs: str,
+    workers: Workers,
+) -> Bundle:
+    # Sums split across threads round differently.
+    with threadpool_limits(1):
+        radii = complete_radii(np.array([s.radii for s in data.fitted]), np.array([s.seen for s in data.fitted]))
+        prior = fit_prior(data.labels, radii, settings)
+        shapes, variance_explained = fit_shapes(radii, settings.shape)
+    networks = make_networks(mode, base, data, FacePrior.from_polar(prior, settings.polar), extra, settings, workers)
+
+    inherited = base.manifest if base else None
+    samples = {False: data.fitted, True: data.held_out}
+    credits = sorted({sample.source.credit for sample in data.fitted if sample.source.credit})
+    manifest = Manifest(
+        fingerprint=inputs,
+        settings=settings.for_runtime(),
+        trainer_settings=settings.for_manifest(),
+        libraries=library_versions(mode),
+        base=base.digest if base else None,
+        network=networks.entry,
+        variance_explained=variance_explained,
+        scores=None,
+        licences=_merged(settings.card.licences, inherited.licences if inherited else []),
+        credits=_merged([*settings.card.credits, *credits], inherited.credits if inherited else []),
+        limits=_merged(settings.card.limits, inherited.limits if inherited else []),
+        samples=[
+            SampleEntry(annotation=s.source.annotation, photo=s.source.photo, held_out=held, eyes_found=s.eyes_found)
+            for held, part in samples.items()
+            for s in part
+        ],
+        skipped=sorted(map(file_digest, data.problems)),
+        other_fitted_photos=sorted(
+            {f.digest for f in extra.faces} | (inherited.fitted_photos() if inherited else set())
+        ),
+    )
+    bundle = Bundle(manifest, prior, make_trimap(prior, settings.trimap), shapes, networks.head, networks.locator)
+    scores = score_holdout(bundle, data.held_out, settings.labels, workers)
+    return replace(bundle, manifest=manifest.model_copy(update={"scores": scores}))
+
+
+def _merged(own: tuple[str, ...] | list[str], inherited: list[str]) -> list[str]:
+    return list(dict.fromkeys([*own, *inherited]))
+
+
+def _file_names(listing: Listing, data: TrainingSet) -> FileNames:
+    sources = {sample.source for sample in (*data.fitted, *data.held_out)}
+    return FileNames(
+        annotations=dict(sorted((listing.name_of(source.path), source.digest) for source in sources)),
+        skipped=sorted(map(listing.name_of, data.problems)),
+    )

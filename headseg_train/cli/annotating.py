@@ -1,0 +1,107 @@
+"""Commands that make and check annotations."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headseg_runtime.cli_base import BAD_INPUT, GATE_FAILED, BundleOption, Jobs, Json, complain, print_json
+
+from .options import Annotations, Config, print_rows, print_table, report_one
+
+
+def import_(
+    source: Annotated[Path, typer.Argument(help="A COCO, CVAT or Label Studio file, or a folder of masks.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the labelme files.")],
+    images: Annotated[Path | None, typer.Option(metavar="DIR", help="The photos, if not beside SOURCE.")] = None,
+    head: Annotated[
+        list[str] | None, typer.Option(metavar="LABELS", help="The head's classes: hair,face or 1-15,17 or #ff0000.")
+    ] = None,
+    eyes: Annotated[str | None, typer.Option(metavar="LABELS", help="The eyes' classes, likewise.")] = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Convert another tool's annotations to labelme files. Existing ones are kept."""
+    from headseg_runtime.parallel import Workers
+
+    from ..importers.convert import import_annotations
+    from ..importers.label_map import LabelMap
+    from ..settings import load_settings
+
+    labels = LabelMap.parse(load_settings(config).labels, ",".join(head or []), eyes)
+    report = import_annotations(source, out, images, labels, Workers(jobs))
+    if as_json:
+        print_json(asdict(report))
+    else:
+        rows = {
+            "without a photo": report.without_photo and f"{report.without_photo}; --images names the photos' folder",
+            "without a head": report.without_head and f"{report.without_head}, left out",
+            "existing": report.existing and f"{report.existing}, kept as they were",
+            "labels not used": ", ".join(report.unused_labels),
+        }
+        print_rows(
+            {"format": report.format, "written": f"{report.written} to {out}"} | {k: v for k, v in rows.items() if v}
+        )
+    for problem in report.problems:
+        complain(problem)
+    if report.problems:
+        raise typer.Exit(BAD_INPUT)
+
+
+def check(
+    annotations: Annotations = Path("annotations"),
+    bundle: BundleOption = "default",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if a valid file looks wrong.")] = False,
+    config: Config = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """List every problem in a set of annotations. Exits 2 if a file is invalid."""
+    from headseg_runtime import Segmenter
+    from headseg_runtime.parallel import Workers
+
+    from ..checking import check_annotations
+    from ..settings import load_settings
+
+    checked = check_annotations(annotations, Segmenter.load(bundle), load_settings(config).labels, Workers(jobs))
+    invalid = {finding.file for finding in checked.findings if finding.kind == "invalid"}
+    doubtful = {finding.file for finding in checked.findings} - invalid
+    lines = [f"{finding.file}: {finding.kind}: {finding.message}" for finding in checked.findings]
+    total = f"Checked {checked.files} files: {len(invalid)} invalid, {len(doubtful)} to look at"
+    report_one(
+        asdict(checked),
+        "\n".join([*lines, total + (f"; {checked.drafts} drafts left out" if checked.drafts else "")]),
+        as_json,
+    )
+    if invalid or (strict and doubtful):
+        raise typer.Exit(BAD_INPUT if invalid else GATE_FAILED)
+
+
+def annotate(
+    photos: Annotated[Path, typer.Argument(help="A folder of photos.")],
+    bundle: BundleOption = "default",
+    open_: Annotated[bool, typer.Option("--open/--no-open", help="Open labelme afterwards.")] = True,
+    config: Config = None,
+    jobs: Jobs = None,
+) -> None:
+    """Draft an outline for each photo that has none, then open labelme."""
+    from headseg_runtime import Segmenter
+    from headseg_runtime.parallel import Workers
+
+    from ..drafting import find_labelme, open_labelme, write_drafts
+    from ..settings import load_settings
+
+    labels = load_settings(config).labels
+    drafts = write_drafts(photos, Segmenter.load(bundle), Workers(jobs))
+    if drafts.confidences:
+        rows = [[f"{value:.2f}", str(photo.relative_to(photos))] for photo, value in drafts.confidences.items()]
+        print_table([["confidence", "photo"], *rows])
+    typer.echo(f"Wrote {len(drafts.confidences)} drafts. Untick `draft` once one is right; `build` leaves drafts out.")
+    for problem in drafts.problems:
+        complain(problem)
+    if open_:
+        open_labelme(find_labelme(), photos, labels)
+    if drafts.problems:
+        raise typer.Exit(BAD_INPUT)

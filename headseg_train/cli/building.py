@@ -1,0 +1,68 @@
+"""`init` and `build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headseg_runtime.cli_base import Jobs, Json, Scheduler, print_json
+
+from ..choices import NetworkMode
+from .options import Annotations, Config, SkipInvalid, StoreOption, print_rows
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write settings and starter annotations for a new project."""
+    from ..project import init_project
+
+    count = init_project(folder)
+    typer.echo(f"Wrote headseg.toml and {count} starter annotations to {folder}. Run `headseg-train build` there.")
+
+
+def build(
+    annotations: Annotations = Path("annotations"),
+    store: StoreOption = "artifacts",
+    base: Annotated[str, typer.Option(metavar="REF|none", help="The bundle whose networks to start from.")] = "default",
+    network: Annotated[
+        NetworkMode | None, typer.Option(help="By default adapt, or none if the base has no network.")
+    ] = None,
+    skip_invalid: SkipInvalid = False,
+    config: Config = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Build a bundle from labelme annotations, and make it the store's latest."""
+    from headseg_runtime.parallel import Workers
+    from headseg_runtime.refs import load_bundle
+
+    from ..build import build as build_bundle
+    from ..registry.card import facts, sample_counts
+    from ..registry.writable_store import WritableStore
+    from ..settings import load_settings
+
+    built = build_bundle(
+        annotations,
+        WritableStore(store),
+        load_settings(config),
+        base=None if base == "none" else load_bundle(base),
+        mode=network,
+        skip_invalid=skip_invalid,
+        workers=Workers(jobs, scheduler),
+    )
+    manifest = built.bundle.manifest
+    if as_json:
+        print_json(
+            {"version": built.version, "digest": built.bundle.digest, "new": built.is_new}
+            | sample_counts(manifest)
+            | {"drafts": built.drafts, "skipped": built.skipped}
+            | manifest.model_dump(include={"variance_explained", "network", "scores"})
+        )
+        return
+    rows = facts(manifest)
+    if built.drafts:
+        rows["drafts"] = f"{built.drafts} left out"
+    if built.skipped:
+        rows["skipped"] = ", ".join(built.skipped)
+    rows["version"] = built.version + ("" if built.is_new else " (unchanged; no new version)")
+    print_rows(rows | {"digest": built.bundle.digest})

@@ -1,0 +1,152 @@
+"""Commands that look at a store, and move its aliases."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from headseg_runtime.cli_base import Json, print_json
+from headseg_runtime.errors import StoreError
+
+from .options import Ref, Report, StoreOption, print_rows, print_table, report_one, write_report
+
+
+def list_(
+    store: StoreOption = "artifacts",
+    history: Annotated[bool, typer.Option("--history", help="Show every move of every alias too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List a store's versions and aliases."""
+    from ..registry.writable_store import WritableStore
+
+    opened = WritableStore(store)
+    # Aliases first: whatever they name is then among the versions, even while others write.
+    moves = {alias: opened.moves(alias) for alias in opened.aliases()}
+    records = opened.versions()
+    version_of = {record.digest: f"v{number}" for number, record in enumerate(records, 1)}
+    aliases = {alias: version_of.get(steps[-1].digest) for alias, steps in moves.items() if steps}
+    versions: list[dict[str, Any]] = [
+        {
+            "version": name,
+            "digest": record.digest,
+            "time": record.time,
+            "aliases": [a for a in aliases if aliases[a] == name],
+        }
+        for record, name in zip(records, version_of.values(), strict=False)
+    ]
+    log = [
+        {"time": move.time, "alias": alias, "action": move.action, "version": version_of.get(move.digest, "?")}
+        for alias, steps in moves.items()
+        for move in steps
+    ]
+    if as_json:
+        print_json({"versions": versions, "aliases": aliases, "history": log})
+    elif not versions:
+        typer.echo(f"{opened} has no versions")
+    else:
+        rows = [[v["version"], v["digest"][:12], v["time"][:19], ", ".join(v["aliases"])] for v in versions]
+        print_table([["version", "digest", "time (UTC)", "aliases"], *rows])
+        if history:
+            rows = [[move["alias"], move["time"][:19], move["action"], move["version"]] for move in log]
+            typer.echo()
+            print_table([["alias", "time (UTC)", "action", "to"], *rows])
+
+
+def show(
+    ref: Ref = "latest",
+    card: Annotated[bool, typer.Option("--card", help="Print the model card.")] = False,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Describe a bundle."""
+    from headseg_runtime.refs import label
+
+    from ..registry.card import facts, sample_counts
+    from ..registry.transfer import find
+
+    found = find(ref)
+    manifest, identity = found.bundle.manifest, {"version": found.version, "digest": found.bundle.digest}
+    if report:
+        from ..report.bundle_section import bundle_section
+
+        write_report(report, label(ref), bundle_section(found.bundle))
+    if as_json:
+        print_json(identity | manifest.model_dump(exclude={"samples", "other_fitted_photos"}) | sample_counts(manifest))
+    elif card:
+        typer.echo(found.bundle.card, nl=False)
+    else:
+        print_rows(facts(manifest) | {"base": manifest.base or "none"} | {k: v for k, v in identity.items() if v})
+
+
+def verify(
+    ref: Annotated[str, typer.Argument(metavar="REF", help="A bundle, or a store's folder.")] = "latest",
+    whole_store: Annotated[bool, typer.Option("--all", help="Check every version and alias of its store.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check a bundle against its hashes."""
+    from headseg_runtime.refs import label, place_in_store
+
+    from ..registry.transfer import find, store_problems
+    from ..registry.writable_store import WritableStore
+
+    if Path(ref, "versions").is_dir():
+        ref, whole_store = f"{ref}@latest", True
+    if whole_store and (place := place_in_store(ref)):
+        store = WritableStore(place[0].location)
+        if problems := store_problems(store):
+            raise StoreError("\n".join([f"{store} is damaged:", *problems]))
+        count = len(store.versions())
+        report_one({"ok": True, "versions": count}, f"{store} is intact: {count} versions", as_json)
+    else:
+        digest = find(ref).bundle.digest
+        report_one({"ok": True, "digest": digest}, f"{label(ref)} is intact: {digest}", as_json)
+
+
+def diff(old: Ref, new: Ref, as_json: Json = False) -> None:
+    """Show what changed from one bundle to another."""
+    from ..registry.diff import describe, difference
+    from ..registry.transfer import find
+
+    changes = difference(find(old), find(new))
+    report_one(changes, describe(changes), as_json)
+
+
+def promote(
+    ref: Ref,
+    alias: str,
+    store: Annotated[
+        str | None, typer.Option("--store", metavar="STORE", help="By default REF's own store, or artifacts.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Point an alias, such as production, at a bundle."""
+    from ..registry.transfer import copy_to, find
+    from ..registry.writable_store import WritableStore, check_alias_name
+
+    check_alias_name(alias)
+    found = find(ref)
+    target = found.store if store is None and found.store else WritableStore(store or "artifacts")
+    if target is not found.store:
+        copy_to(found, target, with_alias=False)
+    target.point(alias, found.bundle.digest, "promote")
+    _print_alias(str(target), alias, target.version_of(found.bundle.digest), found.bundle.digest, as_json)
+
+
+def rollback(ref: Annotated[str, typer.Argument(metavar="STORE@ALIAS")], as_json: Json = False) -> None:
+    """Undo an alias's last move. Repeat it to go further back."""
+    from headseg_runtime.refs import label, place_in_store
+
+    from ..registry.writable_store import WritableStore
+
+    place = place_in_store(ref)
+    if place is None:
+        raise StoreError(f"{label(ref)} is not of the form STORE@ALIAS")
+    store, alias = WritableStore(place[0].location), place[1]
+    digest = store.roll_back(alias)
+    _print_alias(str(store), alias, store.version_of(digest), digest, as_json)
+
+
+def _print_alias(store: str, alias: str, version: str, digest: str, as_json: bool) -> None:
+    report_one(
+        {"alias": alias, "version": version, "digest": digest}, f"{store}@{alias} is {version} ({digest[:12]})", as_json
+    )

@@ -1,0 +1,11 @@
+"""The trainer's own refusals."""
+
+from headseg_runtime.errors import HeadsegError
+
+
+class AnnotationError(HeadsegError):
+    """One or more annotations cannot be used."""
+
+
+class SettingsError(HeadsegError):
+    """headseg.toml, or an option, cannot be used."""

@@ -1,0 +1,1 @@
+"""Scores bundles against annotations."""

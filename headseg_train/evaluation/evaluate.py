@@ -1,0 +1,127 @@
+"""Scores a bundle on a folder of annotations, alone or against another, and applies the gates."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from headseg_runtime import Segmenter
+from headseg_runtime.errors import HeadsegError
+from headseg_runtime.parallel import Workers
+
+from ..errors import AnnotationError
+from ..settings import LabelSettings
+from ..training_set import list_annotations, refuse_invalid
+from .metrics import mean_interval
+from .scoring import Score, Summary, score_file
+
+
+@dataclass(frozen=True)
+class Row:
+    """One head."""
+
+    name: str
+    path: Path
+    index: int
+    score: Score
+    other: Score | None
+
+    @property
+    def change(self) -> float:
+        return self.score.iou - self.other.iou if self.other else 0.0
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: list[Row]
+    left_out: dict[str, int]
+
+    @cached_property
+    def summary(self) -> Summary:
+        return Summary.of([row.score for row in self.rows])
+
+    @cached_property
+    def other(self) -> Summary | None:
+        scores = [row.other for row in self.rows if row.other]
+        return Summary.of(scores) if scores else None
+
+    @cached_property
+    def change(self) -> float:
+        return sum(row.change for row in self.rows) / len(self.rows)
+
+    @cached_property
+    def change_interval(self) -> tuple[float, float]:
+        return mean_interval([row.change for row in self.rows])
+
+    def worst(self, count: int) -> list[Row]:
+        return sorted(self.rows, key=lambda row: row.score.iou)[:count]
+
+    def failed_gates(self, min_iou: float | None, max_drop: float | None) -> list[str]:
+        reasons = []
+        if min_iou is not None and not self.summary.iou >= min_iou:
+            reasons.append(f"the mean IoU, {self.summary.iou:.4f}, is below --min-iou {min_iou:g}")
+        if max_drop is not None and not -self.change <= max_drop:
+            reasons.append(f"the mean IoU dropped by {-self.change:.4f}, which is more than --max-drop {max_drop:g}")
+        return reasons
+
+    def as_json(self) -> dict[str, Any]:
+        def figures(score: Score) -> dict[str, Any]:
+            return {key: value for key, value in vars(score).items() if key != "outline"}
+
+        against = self.other and asdict(self.other) | {"change": self.change, "change_interval": self.change_interval}
+        photos = [
+            {"name": row.name, **figures(row.score), "against": row.other and figures(row.other)} for row in self.rows
+        ]
+        return asdict(self.summary) | {
+            "samples": len(photos),
+            "left_out": self.left_out,
+            "against": against,
+            "photos": photos,
+        }
+
+
+def evaluate(
+    segmenters: list[Segmenter],
+    annotations: Path,
+    labels: LabelSettings,
+    *,
+    method: str | None,
+    skip_invalid: bool,
+    workers: Workers,
+) -> Evaluation:
+    """`segmenters` holds the bundle to score and, if any, the one to compare it with."""
+    for segmenter in segmenters:
+        segmenter.choose_method(method)
+    listing = list_annotations(annotations, workers)
+    fitted = set().union(*(segmenter.bundle.manifest.fitted_photos() for segmenter in segmenters))
+    with_photos = [source for source in listing.sources if source.photo]
+    paths = sorted(source.path for source in with_photos if source.photo not in fitted)
+
+    rows, problems = [], dict(listing.problems)
+    work = partial(score_file, segmenters=segmenters, labels=labels, method=method)
+    for path, heads in zip(paths, workers.map(work, paths, "Scoring"), strict=True):
+        if isinstance(heads, HeadsegError):
+            problems[path] = str(heads)
+            continue
+        for index, (score, *others) in enumerate(heads):
+            name = listing.name_of(path) + (f" (head {index + 1})" if len(heads) > 1 else "")
+            rows.append(Row(name, path, index, score, others[0] if others else None))
+    if problems and not skip_invalid:
+        raise refuse_invalid(problems, "mend them, or give --skip-invalid.")
+
+    left_out = {
+        "fitted_on": len(with_photos) - len(paths),
+        "without_photo": len(listing.sources) - len(with_photos),
+        "drafts": listing.drafts,
+        "invalid": len(problems),
+    }
+    if not rows:
+        raise AnnotationError(
+            f"{annotations} has nothing to score ({describe_left_out(left_out)}); it needs photos that are new"
+        )
+    return Evaluation(rows, left_out)
+
+
+def describe_left_out(left_out: dict[str, int]) -> str:
+    words = {"fitted_on": "that a bundle was fitted on", "without_photo": "without a photo"}
+    return "left out: " + (", ".join(f"{n} {words.get(key, key)}" for key, n in left_out.items() if n) or "none")

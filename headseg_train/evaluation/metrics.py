@@ -1,0 +1,42 @@
+"""The scores of one mask, and intervals for their means."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+BOUNDARY_TOLERANCE = 0.05
+
+
+def iou(mask: np.ndarray, truth: np.ndarray) -> float:
+    return int(np.count_nonzero(mask & truth)) / max(int(np.count_nonzero(mask | truth)), 1)
+
+
+def boundary(mask: np.ndarray) -> np.ndarray:
+    """The mask's pixels that touch one outside it. The photo's border is no boundary."""
+    return mask & ~cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)).view(np.bool_)
+
+
+def distance_to(pixels: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~pixels).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def boundary_f(mask: np.ndarray, truth: np.ndarray, eye_distance: float, known: np.ndarray | None = None) -> float:
+    """The F-score of boundary pixels that lie within 0.05 eye distances of the other boundary."""
+    found, wanted = boundary(mask), boundary(truth)
+    if known is not None and not known.all():
+        judged = known & ~boundary(known)
+        found, wanted = found & judged, wanted & judged
+    if not (found.any() and wanted.any()):
+        return float(np.array_equal(found, wanted) and mask.any())
+    tolerance = BOUNDARY_TOLERANCE * eye_distance
+    precision = (distance_to(wanted)[found] <= tolerance).mean()
+    recall = (distance_to(found)[wanted] <= tolerance).mean()
+    return float(2 * precision * recall / max(precision + recall, 1e-12))
+
+
+def mean_interval(values: ArrayLike) -> tuple[float, float]:
+    """A seeded 95% bootstrap interval."""
+    values = np.asarray(values, np.float64)
+    rng = np.random.default_rng(0)
+    low, high = np.percentile([rng.choice(values, len(values)).mean() for _ in range(2000)], [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,1 @@
+"""Fits the prior, the shape model and the last layer, without torch."""

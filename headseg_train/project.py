@@ -1,0 +1,24 @@
+"""Starts a project: settings, and outlines to build from."""
+
+from pathlib import Path
+
+from headseg_runtime.files import write_output
+
+from .errors import SettingsError
+from .settings import FILE_NAME
+
+_PACKAGE = Path(__file__).parent
+
+
+def init_project(folder: Path) -> int:
+    """Gives the number of starter annotations. Replaces nothing."""
+    # A wheel carries the repository's annotations/ inside the package; an editable install does not.
+    starter = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "annotations"
+    files = {folder / FILE_NAME: _PACKAGE / "template.toml"}
+    files |= {folder / "annotations" / path.name: path for path in sorted(starter.iterdir())}
+    for existing in (folder / FILE_NAME, folder / "annotations"):
+        if existing.is_file() or (existing.is_dir() and any(existing.iterdir())):
+            raise SettingsError(f"{existing} exists already; nothing was written")
+    for target, source in files.items():
+        write_output(target, source.read_bytes(), overwrite=False)
+    return sum(path.suffix == ".json" for path in files)

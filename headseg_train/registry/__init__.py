@@ -1,0 +1,1 @@
+"""Writes bundles, and keeps and moves them in stores."""

@@ -1,0 +1,108 @@
+"""What changed from one bundle to another."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.odds import sigmoid
+
+from ..samples import pair_digest
+from ..text_tables import aligned
+from .transfer import Found
+
+
+def difference(old: Found, new: Found) -> dict[str, Any]:
+    before, after = old.bundle, new.bundle
+    old_settings, new_settings = _flat_settings(before), _flat_settings(after)
+    prior_change = np.abs(sigmoid(after.face_prior.image) - sigmoid(before.face_prior.image))
+    old_mean, new_mean = (_on_common_rays(bundle.shapes.mean) for bundle in (before, after))
+    return {
+        "annotations": _annotation_changes(old, new),
+        "settings": {
+            key: [old_settings.get(key), new_settings.get(key)]
+            for key in sorted(old_settings | new_settings)
+            if old_settings.get(key) != new_settings.get(key)
+        },
+        "prior": {"mean_change": float(prior_change.mean()), "largest_change": float(prior_change.max())},
+        "shapes": {
+            "mean_change": float(np.abs(new_mean - old_mean).mean()),
+            "largest_change": float(np.abs(new_mean - old_mean).max()),
+            "modes_shared": _modes_shared(before, after),
+        },
+        "network": _network_change(before, after),
+        "scores": [b.manifest.scores and b.manifest.scores.model_dump() for b in (before, after)],
+    }
+
+
+def describe(changes: dict[str, Any]) -> str:
+    prior, shapes = changes["prior"], changes["shapes"]
+    annotations = [[kind, name] for kind, names in changes["annotations"].items() for name in names]
+    settings = [[key, f"{old} -> {new}"] for key, (old, new) in changes["settings"].items()]
+    scores = (f"IoU {s['iou']:.3f} on {s['samples']}" if s else "no scores" for s in changes["scores"])
+    return aligned(
+        [
+            *(annotations or [["annotations", "the same"]]),
+            *(settings or [["settings", "the same"]]),
+            ["prior", f"moved by {prior['mean_change']:.3f} on average, {prior['largest_change']:.3f} at most"],
+            [
+                "mean shape",
+                f"moved by {shapes['mean_change']:.3f} eye distances, {shapes['largest_change']:.3f} at most",
+            ],
+            ["modes", f"the old ones span {shapes['modes_shared']:.1%} of the new variance"],
+            ["network", changes["network"]],
+            ["hold-out", " -> ".join(scores)],
+        ]
+    )
+
+
+def _annotation_changes(old: Found, new: Found) -> dict[str, list[str]]:
+    """By file name where both stores know the names, else by photo. A renamed file is no change."""
+    names = [found.file_names.annotations for found in (old, new)]
+    if not all(names):
+        names = [_named_by_photo(found) for found in (old, new)]
+    gone, come = (_only_in(one, other) for one, other in (names, names[::-1]))
+    changed = gone & come
+    return {"added": sorted(come - changed), "removed": sorted(gone - changed), "changed": sorted(changed)}
+
+
+def _named_by_photo(found: Found) -> dict[str, str]:
+    return {
+        f"photo {s.photo[:12]}" if s.photo else f"outline {s.annotation[:12]}": pair_digest(s.annotation, s.photo)
+        for s in found.bundle.manifest.samples
+    }
+
+
+def _only_in(files: dict[str, str], others: dict[str, str]) -> set[str]:
+    surplus = Counter(files.values()) - Counter(others.values())
+    return {name for name, digest in files.items() if surplus[digest] and others.get(name) != digest}
+
+
+def _flat_settings(bundle: Bundle) -> dict[str, Any]:
+    manifest = bundle.manifest
+    flat: dict[str, Any] = {"--base": manifest.base, "--network": manifest.network.mode if manifest.network else "none"}
+    for section, values in (manifest.settings.model_dump() | manifest.trainer_settings).items():
+        flat |= {f"{section}.{key}": value for key, value in values.items()}
+    return flat
+
+
+def _on_common_rays(radii: np.ndarray) -> np.ndarray:
+    """The two bundles may differ in their number of rays."""
+    return np.interp(np.arange(420) / 420, np.arange(len(radii)) / len(radii), radii, period=1)
+
+
+def _modes_shared(before: Bundle, after: Bundle) -> float:
+    """The share of the new model's variance that the old modes span."""
+    old, new = (np.array([*map(_on_common_rays, b.shapes.components)]).T for b in (before, after))
+    weighted = new * np.maximum(after.shapes.deviations, 1e-6)
+    return float(((np.linalg.qr(old)[0].T @ weighted) ** 2).sum() / (weighted**2).sum())
+
+
+def _network_change(before: Bundle, after: Bundle) -> str:
+    old, new = before.network, after.network
+    if not (old and new):
+        return "added" if new else "removed" if old else "none in either"
+    if old.model != new.model:
+        return "other weights"
+    return "the same" if np.array_equal(old.last_layer, new.last_layer) else "another last layer"

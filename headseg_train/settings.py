@@ -1,0 +1,95 @@
+"""headseg.toml: the runtime's settings and the trainer's own."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from headseg_runtime.files import read_limited
+from headseg_runtime.limits import MEGABYTE
+from headseg_runtime.settings import RuntimeSettings, Section, describe
+
+from .errors import SettingsError
+
+FILE_NAME = "headseg.toml"
+
+
+class LabelSettings(Section):
+    head: tuple[str, ...] = ("head", "face", "skin", "hair", "ear", "left_ear", "right_ear", "neck", "hat")
+    eye: tuple[str, ...] = ("eye", "left_eye", "right_eye", "eye_left", "eye_right", "l_eye", "r_eye")
+    background: tuple[str, ...] = ("_background_",)
+    unknown: tuple[str, ...] = ("__ignore__",)
+    ignore: tuple[str, ...] = ()
+
+
+class PriorSettings(Section):
+    smoothing: float = Field(default=0.05, ge=0, le=1)
+
+
+class ShapeSettings(Section):
+    components: int = Field(default=6, ge=1, le=16)
+    rotation_degrees: float = Field(default=5.0, ge=0, le=45)
+    scaling: float = Field(default=0.07, ge=0, le=0.5)
+    mirror: bool = True
+
+
+class HoldoutSettings(Section):
+    share: float = Field(default=0.1, ge=0, le=0.5)
+    least_photos: int = Field(default=100, ge=2)
+
+
+class TrainingSettings(Section):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    steps: int | None = Field(default=None, ge=1)
+    batch_size: int = Field(default=16, ge=2)
+    learning_rate: float = Field(default=0.002, gt=0)
+    encoder: str = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+    locator_steps: int = Field(default=12_000, ge=1)
+    faces: Path | None = None
+    backgrounds: Path | None = None
+    skip_backgrounds: tuple[str, ...] = ()
+
+
+class CardSettings(Section):
+    licences: tuple[str, ...] = ()
+    credits: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+
+
+class Settings(RuntimeSettings):
+    labels: LabelSettings = LabelSettings()
+    prior: PriorSettings = PriorSettings()
+    shape: ShapeSettings = ShapeSettings()
+    holdout: HoldoutSettings = HoldoutSettings()
+    training: TrainingSettings = TrainingSettings()
+    card: CardSettings = CardSettings()
+
+    def for_runtime(self) -> RuntimeSettings:
+        return RuntimeSettings.model_validate(self.model_dump(include=set(RuntimeSettings.model_fields)))
+
+    def for_manifest(self) -> dict[str, Any]:
+        """The trainer's own sections, without paths or file names."""
+        sections = self.model_dump(mode="json", exclude={*RuntimeSettings.model_fields, "card"})
+        for key in ("faces", "backgrounds", "skip_backgrounds"):
+            del sections["training"][key]
+        return sections
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """From `path`, or else from the working folder's headseg.toml if it has one."""
+    if path is None:
+        path = Path(FILE_NAME)
+        if not path.exists():
+            return Settings()
+    try:
+        text = read_limited(path, MEGABYTE, SettingsError).decode("utf-8-sig")
+        settings = Settings.model_validate(tomllib.loads(text))
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{path}: save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: {error}") from error
+    except ValidationError as error:
+        raise SettingsError(f"{path}: {describe(error)}") from error
+    folders = {key: path.parent / value for key, value in settings.training if isinstance(value, Path)}
+    return settings.model_copy(update={"training": settings.training.model_copy(update=folders)})
