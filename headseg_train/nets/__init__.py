@@ -1,0 +1,1 @@
+"""Trains the networks. Only this folder imports torch."""

@@ -1,0 +1,67 @@
+"""Random changes that both networks learn to ignore."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from headseg_runtime import geometry
+from headseg_runtime.pyramid import Pyramid
+
+Item = TypeVar("Item")
+
+
+def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+    return items[int(rng.integers(len(items)))]
+
+
+def maybe_mirror(rng: np.random.Generator) -> np.ndarray:
+    return np.diag([rng.choice([-1.0, 1.0]), 1.0, 1.0])
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def turned(length: float, angle: float) -> np.ndarray:
+    return length * np.array([np.cos(angle), np.sin(angle)])
+
+
+def blend(front: np.ndarray, back: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+    weight = opacity.astype(np.float32, copy=False)
+    return cv2.blendLinear(front, back, weight, 1 - weight)
+
+
+def recolor(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
+    """Other light, white balance and saturation."""
+    saturation = 0.0 if rng.random() < 0.06 else rng.uniform(0.55, 1.4)
+    mixed = cv2.transform(rgb, saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
+    levels = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.6, 1.6)
+    gain = log_uniform(rng, 0.7, 1.3) * np.exp(rng.normal(0, 0.06, 3))
+    curves = np.clip((levels * gain + rng.normal(0, 0.04)) * 255, 0, 255)
+    return cv2.LUT(mixed, curves.astype(np.uint8)[None])
+
+
+def degrade(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
+    """A worse camera, some of the time."""
+    if rng.random() < 0.2:
+        rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.4, 1.2))
+    if rng.random() < 0.15:
+        spread = int(rng.integers(2, 12))
+        rgb = cv2.add(rgb, rng.integers(-spread, spread + 1, rgb.shape, np.int16), dtype=cv2.CV_8U)
+    return rgb
+
+
+def backdrop(rng: np.random.Generator, backgrounds: Sequence[Pyramid], pixels: int) -> np.ndarray:
+    """A square piece of a background photo, or a smooth wall."""
+    if not backgrounds or rng.random() < 0.15:
+        wall = rng.uniform(0, 255) + rng.normal(0, 25, 3) + rng.normal(0, 15, (3, 3, 1))
+        return cv2.resize(np.clip(wall, 0, 255).astype(np.uint8), (pixels, pixels))
+    photo = pick(rng, backgrounds)
+    side = min(photo.size) * log_uniform(rng, 0.25, 1.1)
+    centre = np.array(photo.size) / 2 + rng.uniform(-0.5, 0.5, 2) * (np.array(photo.size) - side)
+    placed = geometry.similarity(turned(side / pixels, rng.normal(0, 0.25)), centre)
+    flip = maybe_mirror(rng)
+    piece = photo.warp(placed @ flip @ geometry.scaling(1, (-pixels / 2, -pixels / 2)), (pixels, pixels))
+    return recolor(rng, piece)
