@@ -1,0 +1,1 @@
+"""Turns other tools' annotations into labelme files."""

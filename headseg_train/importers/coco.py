@@ -1,0 +1,80 @@
+"""COCO: polygons, plain and compressed run lengths, and keypoints."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .items import Drawing, Item, Region, checked_size, from_runs
+from .label_map import LabelMap
+
+
+def coco_items(fields: dict[str, Any], labels: LabelMap) -> list[Item]:
+    categories = {category["id"]: category for category in fields["categories"]}
+    by_image = defaultdict(list)
+    for annotation in fields["annotations"]:
+        by_image[annotation["image_id"]].append(annotation)
+    return [
+        Item(str(image["file_name"]), partial(_read, image, by_image[image["id"]], categories, labels))
+        for image in fields["images"]
+    ]
+
+
+def _read(
+    image: dict[str, Any], annotations: list[dict[str, Any]], categories: dict[Any, dict[str, Any]], labels: LabelMap
+) -> Drawing:
+    size = checked_size(image["width"], image["height"])
+    names = [str(categories[annotation["category_id"]]["name"]) for annotation in annotations]
+    heads = [name for name in names if labels.role(name) == "head"]
+    # Several annotations of one category are instances; different categories are one head's parts.
+    instances = len(heads) > 1 and len(set(heads)) == 1
+    regions = []
+    for number, (annotation, name) in enumerate(zip(annotations, names, strict=True)):
+        group = number if instances and name in heads else None
+        segmentation = annotation.get("segmentation") or []
+        if isinstance(segmentation, dict):
+            regions.append(Region(name, "mask", _mask(segmentation, size), group))
+        else:
+            # A ring of four numbers is a line.
+            rings = [np.array(ring, np.float64).reshape(-1, 2) for ring in segmentation]
+            regions += [Region(name, "polygon", ring, group) for ring in rings if len(ring) > 2]
+        if not segmentation and labels.role(name) == "eye" and annotation.get("bbox"):
+            x, y, width, height = annotation["bbox"]
+            regions.append(Region(name, "point", np.array([[x + width / 2, y + height / 2]])))
+
+        keypoints = np.array(annotation.get("keypoints") or [], np.float64).reshape(-1, 3)
+        named = zip(categories[annotation["category_id"]].get("keypoints") or [], keypoints, strict=False)
+        eyes = [
+            Region(key, "point", point[None, :2], group)
+            for key, point in named
+            if point[2] and labels.role(key) == "eye"
+        ]
+        # One eye alone, as in a profile, places no face.
+        regions += eyes if len(eyes) == 2 or labels.role(name) == "eye" else []
+    return Drawing(size, regions)
+
+
+def _mask(segmentation: dict[str, Any], size: tuple[int, int]) -> np.ndarray:
+    if tuple(segmentation["size"]) != size[::-1]:
+        raise ValueError(f"a mask of height and width {segmentation['size']} is on an image of {list(size[::-1])}")
+    counts = segmentation["counts"]
+    # COCO's runs go down the columns.
+    return from_runs(_decompress(counts) if isinstance(counts, str) else counts, *size).T
+
+
+def _decompress(text: str) -> list[int]:
+    """Each number is signed, in five bits a character, low bits first; from the fourth on, it is a difference."""
+    runs: list[int] = []
+    value = bits = 0
+    for character in text:
+        code = ord(character) - ord("0")
+        value |= (code & 0b11111) << bits
+        bits += 5
+        if bits > 40:
+            raise ValueError("a mask's run is too long")
+        if not code & 0b100000:
+            signed = value - (1 << bits) if code & 0b10000 else value
+            runs.append(signed + (runs[-2] if len(runs) > 2 else 0))
+            value = bits = 0
+    return runs

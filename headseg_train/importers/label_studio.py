@@ -1,0 +1,92 @@
+"""Label Studio's JSON export: shapes in percent, and brush masks."""
+
+import re
+from functools import partial
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import numpy as np
+
+from .items import Drawing, Item, Region, box, checked_size, ellipse, rotated
+
+
+def label_studio_items(tasks: list[dict[str, Any]]) -> list[Item]:
+    return [Item(_photo_name(task["data"]), partial(_read, task)) for task in tasks]
+
+
+def _photo_name(data: dict[str, Any]) -> str:
+    texts = [value for value in data.values() if isinstance(value, str)]
+    photos = [text for text in texts if re.search(r"\.(jpe?g|png|webp|bmp|tiff?|heic)\b", text, re.IGNORECASE)]
+    address = urlsplit(data.get("image") or [*photos, *texts][0])
+    # Local storage is served as /data/local-files/?d=PATH.
+    return parse_qs(address.query).get("d", [unquote(address.path)])[0]
+
+
+def _read(task: dict[str, Any]) -> Drawing:
+    finished = [
+        entry for entry in task.get("annotations", task.get("completions", [])) if not entry.get("was_cancelled")
+    ]
+    if not finished:
+        return Drawing((1, 1), [])
+    # Of several people's work: that marked as ground truth, or else the newest.
+    chosen = max(reversed(finished), key=lambda entry: (bool(entry.get("ground_truth")), entry.get("updated_at") or ""))
+    results = [result for result in chosen["result"] if "original_width" in result]
+    if not results:
+        return Drawing((1, 1), [])
+    size = checked_size(results[0]["original_width"], results[0]["original_height"])
+    # A label may be a result of its own, with its shape's id.
+    labels = {
+        result.get("id", number): names[0]
+        for number, result in enumerate(results)
+        for key, names in result["value"].items()
+        if key.endswith("labels") and names
+    }
+    regions = [
+        _region(labels.get(result.get("id", number), result.get("from_name", "")), result, size)
+        for number, result in enumerate(results)
+    ]
+    return Drawing(size, [region for region in regions if region])
+
+
+def _region(label: str, result: dict[str, Any], size: tuple[int, int]) -> Region | None:
+    value, to_pixels = result["value"], np.array(size) / 100
+    match result["type"].removesuffix("labels"):
+        case "polygon":
+            return Region(label, "polygon", np.array(value["points"], np.float64) * to_pixels)
+        case "keypoint":
+            return Region(label, "point", np.array([[value["x"], value["y"]]]) * to_pixels)
+        case "rectangle":
+            corners = box(value["x"], value["y"], value["x"] + value["width"], value["y"] + value["height"]) * to_pixels
+            return Region(label, "polygon", rotated(corners, value.get("rotation", 0), corners[0]))
+        case "ellipse":
+            upright = ellipse(value["x"], value["y"], value["radiusX"], value["radiusY"]) * to_pixels
+            return Region(label, "polygon", rotated(upright, value.get("rotation", 0), upright.mean(axis=0)))
+        case "brush" | "magicwand":
+            return Region(label, "mask", _brush_mask(bytes(list(value["rle"])), size))
+    return None
+
+
+def _brush_mask(packed: bytes, size: tuple[int, int]) -> np.ndarray:
+    """The stream packs an RGBA picture as runs, each either one value repeated or that many values."""
+    position = 0
+
+    def take(bits: int) -> int:
+        nonlocal position
+        first, position = position // 8, position + bits
+        if position > 8 * len(packed):
+            raise ValueError("a brush mask is cut off")
+        return int.from_bytes(packed[first : (position + 7) // 8]) >> (-position % 8) & ((1 << bits) - 1)
+
+    count, value_bits = take(32), take(5) + 1
+    length_bits = [take(4) + 1 for _ in range(4)]
+    if count != 4 * size[0] * size[1]:
+        raise ValueError(f"a brush mask has {count // 4} pixels, not {size[0]} x {size[1]}")
+    values, filled = np.zeros(count, np.uint8), 0
+    while filled < count:
+        repeats = take(1)
+        length = take(length_bits[take(2)]) + 1
+        values[filled : filled + length] = take(value_bits) if repeats else [take(value_bits) for _ in range(length)]
+        filled += length
+    alpha = values[3::4].reshape(size[1], size[0])
+    # A brush may paint at less than full opacity, and its edge is soft.
+    return alpha > alpha.max() // 2
