@@ -1,0 +1,136 @@
+"""The time and memory of whole commands, on small and large inputs. Linux only."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from headseg_runtime import Segmenter
+from headseg_runtime.outputs import png
+from headseg_runtime.photo import read_photo
+
+from .common import SCRIPTS, arguments, median_milliseconds, print_table
+
+Row = tuple[str, str]
+
+
+def run(program: str, *options: object, **variables: str) -> tuple[float, float]:
+    """Seconds and peak megabytes. GNU time measures the memory, since a child of ours would inherit our peak."""
+    command = ["time", "-f", "%M", str(SCRIPTS / program), *map(str, options)]
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, check=False)
+    if done.returncode and "no face" not in done.stderr:
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000
+
+
+def spent(program: str, *options: object, repeats: int = 1, **variables: str) -> str:
+    return "{:.2f} s, {:.0f} MB".format(
+        *np.median([run(program, *options, **variables) for _ in range(repeats)], axis=0)
+    )
+
+
+def enlarged(source: Path, size: tuple[int, int], name: str) -> Path:
+    """With a camera's grain, which an enlargement lacks and which makes PNGs slow."""
+    rgb = read_photo(source).image
+    margin = round(rgb.shape[1] * (1 - size[0] / size[1]) / 2)
+    large = cv2.resize(rgb[:, margin:-margin], size, interpolation=cv2.INTER_CUBIC)
+    Image.fromarray(cv2.add(large, np.random.default_rng(0).integers(0, 7, large.shape, np.uint8))).save(
+        name, quality=92
+    )
+    return Path(name)
+
+
+def start_up(data: Path) -> Iterator[Row]:
+    segment = ("segment", min((data / "portraits/test").glob("sfhq*.jpg")), "-o", "out", "--overwrite")
+    yield "headseg --help", spent("headseg", "--help", repeats=5)
+    yield "headseg-train --help", spent("headseg-train", "--help", repeats=5)
+    yield (
+        "segment, one photo, nothing compiled yet",
+        spent("headseg", *segment, NUMBA_CACHE_DIR=str(Path("cold").resolve())),
+    )
+    run("headseg", *segment)
+    yield "segment, one photo", spent("headseg", *segment, repeats=5)
+    yield (
+        "face, one photo",
+        spent("headseg", "face", min((data / "studio").glob("*.jpg")), "-o", "out", "--overwrite", repeats=5),
+    )
+
+
+def large_photos(data: Path) -> Iterator[Row]:
+    segmenter = Segmenter.load()
+    photos = [enlarged(path, (3000, 4000), f"large-{path.stem}.jpg") for path in sorted((data / "large").glob("*.jpg"))]
+    cutouts = {photo: segmenter.segment(photo).cutout() for photo in photos}
+
+    def pillow_alone(photo: Path) -> None:
+        Image.open(photo).load()
+        cutouts[photo].save(io.BytesIO(), "PNG", compress_level=1)
+
+    ours = median_milliseconds(lambda photo: png(segmenter.segment(photo).cutout()), photos * 2)
+    floor = median_milliseconds(pillow_alone, photos * 2)
+    yield "12 megapixels, JPEG to PNG, in process", f"{ours:.0f} ms: {ours / floor:.2f} times Pillow's {floor:.0f} ms"
+    head = segmenter.segment(photos[0])
+    yield (
+        "12 megapixels, a correction",
+        f"{median_milliseconds(lambda point: head.through(point).outline, head.outline[::99] + 40):.0f} ms",
+    )
+    yield "segment, 12 megapixels", spent("headseg", "segment", photos[0], "-o", "out")
+    yield (
+        "segment, 100 megapixels",
+        spent("headseg", "segment", enlarged(photos[0], (8400, 12000), "huge.jpg"), "-o", "out"),
+    )
+
+
+def batches(data: Path) -> Iterator[Row]:
+    photos = sorted((data / "portraits/train").glob("*.jpg"))[-1000:]
+    yield "segment, 100 photos, two cores", spent("headseg", "segment", *photos[:100], "-o", "hundred", "-j", 2)
+    (one, _), (two, memory) = (run("headseg", "segment", *photos, "-o", f"batch{jobs}", "-j", jobs) for jobs in (1, 2))
+    yield "segment, 1,000 photos, two cores", f"{two:.1f} s, {memory:.0f} MB: {one / two:.2f} times as fast as one core"
+
+
+def builds(data: Path) -> Iterator[Row]:
+    train, test = data / "portraits/train", data / "portraits/test"
+    yield "build, 1,452 portraits", spent("headseg-train", "build", train)
+    yield "build, unchanged", spent("headseg-train", "build", train, repeats=3)
+    yield "eval, 150 portraits", spent("headseg-train", "eval", "latest", test)
+    yield "check, 150 portraits", spent("headseg-train", "check", test)
+    for copy in range(10):
+        folder = Path("tenfold", str(copy))
+        folder.mkdir(parents=True)
+        for annotation in train.glob("*.json"):
+            shutil.copy(annotation, folder)
+            name = json.loads(annotation.read_bytes())["imagePath"]
+            # A byte after the picture's end makes it another photo to the hold-out.
+            (folder / name).write_bytes((train / name).read_bytes() + bytes([copy]))
+    yield "build, 14,520 portraits", spent("headseg-train", "build", "tenfold")
+
+
+def long_run(data: Path) -> Iterator[Row]:
+    segmenter, photos = Segmenter.load(), [read_photo(path).image for path in (data / "studio").glob("*.jpg")]
+    resident = []
+    for calls in (1000, 9000):
+        for call in range(calls):
+            assert segmenter.segment(photos[call % len(photos)]).mask.any()
+        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+    yield "memory from call 1,000 to call 10,000 of one Segmenter", f"{resident[1] - resident[0]:+.1f} MB"
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (start_up, large_photos, batches, builds, long_run)}
+    options = arguments(__doc__, parts={"nargs": "+", "choices": list(parts), "default": list(parts)})
+    with tempfile.TemporaryDirectory() as temporary:
+        os.chdir(temporary)
+        print_table(["work", "measured"], [row for name in options.parts for row in parts[name](options.data)])
+
+
+if __name__ == "__main__":
+    main()
