@@ -1,6 +1,8 @@
 """`headseg`. Commands import their work when they run, which keeps `--help` quick."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +21,18 @@ Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")]
 Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Collecting garbage while numba loads takes a fifth of a one-photo run. A batch turns it back on."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_without_collecting()
 def segment(
     photos: Photos,
     out: Out,
@@ -87,6 +101,8 @@ def _run_batch(
 ) -> None:
     from .batch import run
 
+    if len(jobs) > 1:
+        gc.enable()
     failures = 0
     for error in run(jobs, render, overwrite=overwrite, workers=workers):
         complain(error)

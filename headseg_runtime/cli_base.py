@@ -1,6 +1,8 @@
 """What the two commands share."""
 
+import atexit
 import functools
+import gc
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -32,6 +34,8 @@ def make_app(summary: str, commands: Sequence[Callable[..., None]]) -> typer.Typ
     def start(
         version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
     ) -> None:
+        # Python's last collection, over all that numba and torch have made, would only delay the exit.
+        atexit.register(gc.freeze)
         # Pillow warns of large photos and odd metadata; headseg has limits and messages of its own.
         warnings.filterwarnings("ignore", module=r"PIL\.")
         # A file name must not crash a console that cannot show it.

@@ -1,6 +1,8 @@
 """Runs per-file work through joblib: on this machine's cores, or on a Dask cluster."""
 
 import pickle
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,8 +16,7 @@ from .progress import track
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# joblib would run ahead of a slow consumer and hold every result, so it gets this many tasks a core at a time.
-_ROUND = 32
+_SECONDS_A_ROUND = 0.5
 _ITEMS_PER_CLUSTER_TASK = 16
 
 
@@ -53,10 +54,27 @@ def _on_threads(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
     """The heavy steps release the GIL, and threads start at once where processes take a second."""
     import joblib
 
-    size = _ROUND * joblib.effective_n_jobs(jobs)
-    with _one_thread_each(), joblib.Parallel(jobs, backend="threading", return_as="generator") as parallel:
-        for start in range(0, len(items), size):
-            yield from parallel(joblib.delayed(_attempt)(work, item) for item in items[start : start + size])
+    threads = joblib.effective_n_jobs(jobs)
+    start, size, running = 0, 4 * threads, threading.Semaphore(threads)
+
+    def attempt(item: Item) -> Result | HeadsegError:
+        with running:
+            return _attempt(work, item)
+
+    with _one_thread_each(), joblib.Parallel(threads, backend="threading") as parallel:
+        # In rounds, so that few results wait in memory, and nothing runs while the caller handles them.
+        while start < len(items):
+            began = time.monotonic()
+            try:
+                results = parallel(joblib.delayed(attempt)(item) for item in items[start : start + size])
+            except BaseException:
+                # Leaving Python while a thread is inside OpenCV aborts the process.
+                for _ in range(threads):
+                    running.acquire()
+                raise
+            start += size
+            size *= 2 if time.monotonic() - began < _SECONDS_A_ROUND and size < 128 * threads else 1
+            yield from results
 
 
 def _on_cluster(work: Callable[[Item], Result], items: Sequence[Item], address: str) -> Iterator[Result | HeadsegError]:

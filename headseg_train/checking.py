@@ -21,10 +21,10 @@ from .training_set import list_annotations
 
 # In eye distances.
 _MISPLACED_EYES = 0.3
-_ODD_SHAPE = 0.4
+_ODD_SHAPE = 0.3
 # An outline is unlikely where the network's scores below these shares of the set's median.
-_LOW_BOUNDARY_F = 0.45
-_LOW_IOU = 0.7
+_LOW_BOUNDARY_F = 0.5
+_LOW_IOU = 0.75
 _THUMBNAIL = 16
 # The correlation of two thumbnails. Different people in one studio stay well below it.
 _SAME_PHOTO = 0.999

@@ -89,8 +89,9 @@ def _adapt(
     base: HeadNetwork, samples: list[Sample], data: TrainingSet, prior: FacePrior, settings: Settings, workers: Workers
 ) -> tuple[HeadNetwork, str]:
     if len(samples) >= adapt.FEWEST_PHOTOS:
-        draw = partial(_draw_pixels, labels=settings.labels, base=base, prior=prior)
-        pixels = all_or_raise(workers.map(draw, samples[: adapt.MOST_PHOTOS], "Adapting the network"))
+        samples = samples[: adapt.MOST_PHOTOS]
+        draw = partial(_draw_pixels, labels=settings.labels, base=base, prior=prior, photos=len(samples))
+        pixels = all_or_raise(workers.map(draw, samples, "Adapting the network"))
         return adapt.adapt(pixels, base, prior)
     if difference := other_convention(data.labels, settings.polar, base.prior):
         raise AnnotationError(
@@ -103,5 +104,7 @@ def _adapt(
     return base, f"kept the base's last layer ({len(samples)} photos; refitting needs {adapt.FEWEST_PHOTOS})"
 
 
-def _draw_pixels(sample: Sample, labels: LabelSettings, base: HeadNetwork, prior: FacePrior) -> adapt.Pixels:
-    return adapt.draw_pixels(load_portrait(sample, labels), base, prior)
+def _draw_pixels(
+    sample: Sample, labels: LabelSettings, base: HeadNetwork, prior: FacePrior, photos: int
+) -> adapt.Pixels:
+    return adapt.draw_pixels(load_portrait(sample, labels), base, prior, photos)

@@ -6,6 +6,10 @@ import numpy as np
 
 from ..compiled import compiled
 
+# Enough for the most samples that the settings allow.
+_GAP_BITS = 0b111_1111
+_MERGED = 2**31 - 1
+
 
 @compiled
 def boundary_strengths(values: np.ndarray, evidence_weight: float) -> np.ndarray:
@@ -16,7 +20,10 @@ def boundary_strengths(values: np.ndarray, evidence_weight: float) -> np.ndarray
     """
     normals, samples, _ = values.shape
     strengths = np.empty((normals, samples - 1), np.float32)
-    pending = np.empty(samples - 1, np.float32)
+    # Positive floats sort like their bits. With its gap in the lowest bits, the least one is a plain minimum
+    # over integers, which the processor takes many at a time.
+    bits = strengths.view(np.int32)
+    pending = np.full((samples + 31) // 32 * 32, _MERGED, np.int32)
     # A cluster is a run of samples. Both its ends hold its mean, and each end's partner is the other end.
     partner = np.empty(samples, np.int64)
     for normal in range(normals):
@@ -24,24 +31,24 @@ def boundary_strengths(values: np.ndarray, evidence_weight: float) -> np.ndarray
         for sample in range(samples):
             partner[sample] = sample
         for gap in range(samples - 1):
-            pending[gap] = _difference(means, gap, evidence_weight)
+            strengths[normal, gap] = _difference(means, gap, evidence_weight)
+            pending[gap] = bits[normal, gap] & ~_GAP_BITS | gap
         for _ in range(samples - 1):
-            gap, least = 0, pending[0]
-            for other in range(1, samples - 1):
-                if pending[other] < least:
-                    gap, least = other, pending[other]
-            strengths[normal, gap] = least
-            pending[gap] = math.inf
+            least = pending[0]
+            for index in range(len(pending)):
+                least = min(least, pending[index])
+            gap = least & _GAP_BITS
+            pending[gap] = _MERGED
             first, last = partner[gap], partner[gap + 1]
             share = (gap + 1 - first) / (last + 1 - first)
             for channel in range(4):
                 mean = share * means[gap, channel] + (1 - share) * means[gap + 1, channel]
                 means[first, channel] = means[last, channel] = mean
             partner[first], partner[last] = last, first
-            if first > 0:
-                pending[first - 1] = _difference(means, first - 1, evidence_weight)
-            if last < samples - 1:
-                pending[last] = _difference(means, last, evidence_weight)
+            for side in (first - 1, last):
+                if 0 <= side < samples - 1:
+                    strengths[normal, side] = _difference(means, side, evidence_weight)
+                    pending[side] = bits[normal, side] & ~_GAP_BITS | side
     return strengths
 
 

@@ -13,7 +13,7 @@ from ..settings import NetworkSettings
 from .crop import Crop
 from .onnx_net import OnnxNet
 
-OUTPUTS = ("fine", "coarse")
+OUTPUTS = ("fine", "coarse", "deep")
 # Takes a point of the logits to the crop, which has twice their resolution.
 LOGITS_TO_CROP = geometry.scaling(2)
 
@@ -22,7 +22,7 @@ LOGITS_TO_CROP = geometry.scaling(2)
 class HeadNetwork:
     model: bytes
     last_layer: np.ndarray
-    """One weight for each fine feature, each coarse feature and the prior's logit, then the bias."""
+    """One weight for each feature of each output and for the prior's logit, then the bias."""
     prior: FacePrior
     """The prior that the last layer was fitted with, which need not be the bundle's own."""
     settings: NetworkSettings
@@ -32,16 +32,18 @@ class HeadNetwork:
         return OnnxNet(self.model, OUTPUTS)
 
     def features(self, crop: Crop) -> list[np.ndarray]:
-        """The fine and the coarse features, each (channels, height, width)."""
+        """The features at strides 2, 8 and 16, each (channels, height, width)."""
         return self._net(crop.planes)
 
     def prior_logits(self, crop: Crop) -> np.ndarray:
         return self.prior.logits(crop.to_face @ LOGITS_TO_CROP, self.settings.pixels // 2)
 
     def logits(self, crop: Crop, features: list[np.ndarray]) -> np.ndarray:
-        fine, coarse = features
-        if len(self.last_layer) != len(fine) + len(coarse) + 2:
+        if len(self.last_layer) != sum(map(len, features)) + 2:
             raise BundleError("the bundle's last layer does not fit its network")
-        from_fine = np.einsum("c,chw->hw", self.last_layer[: len(fine)], fine)
-        from_coarse = cv2.resize(np.einsum("c,chw->hw", self.last_layer[len(fine) : -2], coarse), from_fine.shape)
-        return from_fine + from_coarse + self.last_layer[-2] * self.prior_logits(crop) + self.last_layer[-1]
+        logits = self.last_layer[-2] * self.prior_logits(crop) + self.last_layer[-1]
+        first = 0
+        for planes in features:
+            weights, first = self.last_layer[first : first + len(planes)], first + len(planes)
+            logits += cv2.resize(np.einsum("c,chw->hw", weights, planes), logits.shape)
+        return logits

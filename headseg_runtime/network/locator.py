@@ -22,7 +22,7 @@ OUTPUTS = ("votes", "eye_offsets")
 _SEARCH_PIXELS = (64, 128, 256)
 _MOST_PROPOSALS = 4
 _PROPOSAL_LOGIT = -1.0
-_FACE_LOGIT = 3.5
+_FACE_LOGIT = 4.0
 # In eye distances. A close-up that moves the eyes further was badly centred, and is taken again.
 _SETTLED = 0.15
 
@@ -41,13 +41,22 @@ class EyeLocator:
                 return max(faces, key=geometry.eye_distance)
         return None
 
+    def likeliest(self, photo: Pyramid, pixels: int) -> tuple[float, np.ndarray]:
+        """The logit and the eyes of the place most like a face, however unlike one it is."""
+        votes, to_photo = self._search(photo, pixels)
+        row, column = divmod(int(votes[0].argmax()), votes.shape[2])
+        return float(votes[0].max()), geometry.transform(to_photo, _eyes_at(votes, row, column))
+
+    def _search(self, photo: Pyramid, pixels: int) -> tuple[np.ndarray, np.ndarray]:
+        side = max(photo.size)
+        to_photo = geometry.scaling(side / pixels, (np.array(photo.size) - side) / 2)
+        return self._votes(photo, to_photo, pixels), to_photo
+
     def _votes(self, photo: Pyramid, to_photo: np.ndarray, pixels: int) -> np.ndarray:
         return np.vstack(self._net(color_planes(photo.warp(to_photo, (pixels, pixels), outside=MID_GREY))))
 
     def _propose(self, photo: Pyramid, pixels: int) -> list[np.ndarray]:
-        side = max(photo.size)
-        to_photo = geometry.scaling(side / pixels, (np.array(photo.size) - side) / 2)
-        votes = self._votes(photo, to_photo, pixels)
+        votes, to_photo = self._search(photo, pixels)
         logits = votes[0]
         is_peak = (logits > _PROPOSAL_LOGIT) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
         proposals: list[np.ndarray] = []

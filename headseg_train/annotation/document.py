@@ -12,6 +12,7 @@ from headseg_runtime.files import read_limited
 from headseg_runtime.settings import describe
 
 from ..errors import AnnotationError
+from .labels import plain
 
 Coordinate = Annotated[float, Field(allow_inf_nan=False, gt=-100_000, lt=100_000)]
 
@@ -44,7 +45,7 @@ class Document(BaseModel):
 
     def digest(self) -> str:
         """Of what the file says about the head, so that renaming or re-saving it changes nothing."""
-        shapes = [[shape.label, shape.kind, shape.group_id, shape.points, shape.mask] for shape in self.shapes]
+        shapes = [[plain(shape.label), shape.kind, shape.group_id, shape.points, shape.mask] for shape in self.shapes]
         return digest_of(json.dumps([shapes, self.width, self.height, self.credit]).encode())
 
 

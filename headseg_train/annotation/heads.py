@@ -37,9 +37,10 @@ class _Eye:
     point: np.ndarray
     group: int | None
 
-    def lies_in(self, mask: np.ndarray) -> bool:
+    def value_in(self, image: np.ndarray) -> int:
+        """0 beyond the photo."""
         x, y = self.point.astype(int)
-        return bool(geometry.is_inside(self.point, (mask.shape[1], len(mask))) and mask[y, x])
+        return int(image[y, x]) if geometry.is_inside(self.point, (image.shape[1], len(image))) else 0
 
 
 def heads_of(shapes: list[Shape], size: tuple[int, int], labels: LabelSettings) -> list[LabelledHead]:
@@ -58,7 +59,7 @@ def heads_of(shapes: list[Shape], size: tuple[int, int], labels: LabelSettings) 
     eyes_of: dict[int | None, list[_Eye]] = {group: [] for group in masks}
     for eye in eyes:
         owners = [eye.group] if eye.group is not None and eye.group in masks else list(masks)
-        around = [group for group in owners if eye.lies_in(masks[group]) or eye.lies_in(_filled(masks[group]))]
+        around = [group for group in owners if eye.value_in(masks[group]) or eye.value_in(_filled(masks[group]))]
         if not around:
             raise AnnotationError(f"{eye.name}: the eye is outside the head; move it onto the eye")
         eyes_of[around[0]].append(eye)
@@ -108,7 +109,7 @@ def _separate_heads(mask: np.ndarray, eyes: list[_Eye]) -> list[np.ndarray]:
     joined = cv2.dilate(_filled(mask).view(np.uint8), np.ones((gap, gap), np.uint8))
     _, parts, stats, centres = cv2.connectedComponentsWithStats(joined)
     areas = np.bincount(parts[mask], minlength=len(stats))
-    with_eyes = {part for part in range(1, len(stats)) if eyes and any(eye.lies_in(parts == part) for eye in eyes)}
+    with_eyes = {eye.value_in(parts) for eye in eyes} - {0}
     heads = sorted(with_eyes | set(np.flatnonzero(areas >= _HEAD_SIZED * areas.max()).tolist()))
     if len(heads) > _MOST_HEADS:
         raise AnnotationError(f"more heads than the limit of {_MOST_HEADS}")

@@ -40,7 +40,8 @@ def fit_prior(labels: LabelCounts, radii: np.ndarray, settings: Settings) -> np.
 
 
 def make_trimap(prior: np.ndarray, settings: TrimapSettings) -> np.ndarray:
-    certain = [prior < settings.background_below, prior > settings.head_above]
+    # Far out, only photos with close-set eyes, such as profiles, have a say, and the prior can rise again.
+    certain = [np.minimum.accumulate(prior, axis=1) < settings.background_below, prior > settings.head_above]
     return np.select(certain, [polar.BACKGROUND, polar.HEAD], polar.UNCERTAIN).astype(np.uint8)
 
 

@@ -47,7 +47,7 @@ def labelme_shapes(regions: list[Region], labels: LabelMap) -> list[dict[str, An
         if role is None or role == "ignore" or (region.kind == "mask" and not region.has_area):
             continue
         if not np.isfinite(region.data).all():
-            raise AnnotationError(f"a {region.label!r} shape has points that are not numbers")
+            raise ValueError(f"the {region.label!r} shape has points that are not numbers")
         label = next(iter(getattr(labels.settings, role)), role)
         if role == "eye":
             points = np.argwhere(region.data)[:, ::-1] + 0.5 if region.kind == "mask" else region.data

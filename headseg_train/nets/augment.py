@@ -43,6 +43,13 @@ def recolor(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
     return cv2.LUT(mixed, curves.astype(np.uint8)[None])
 
 
+def in_colors_of(rgb: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """With each channel's mean and spread taken from another picture."""
+    (mean, spread), (other_mean, other_spread) = cv2.meanStdDev(rgb), cv2.meanStdDev(other)
+    gain = other_spread / (spread + 1.0)
+    return cv2.transform(rgb, np.hstack([np.eye(3) * gain, other_mean - gain * mean]))
+
+
 def degrade(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
     """A worse camera, some of the time."""
     if rng.random() < 0.2:

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from headseg_runtime import geometry
-from headseg_runtime.network.locator import CELL, CLOSE_UP_TO_FACE
+from headseg_runtime.network.locator import CELL, CLOSE_UP_TO_FACE, EyeLocator
 from headseg_runtime.network.onnx_net import MID_GREY, color_planes
 from headseg_runtime.pyramid import Pyramid
 
@@ -27,10 +27,24 @@ class EyeTask:
         portraits: Sequence[Portrait],
         faces: Sequence[tuple[np.ndarray, np.ndarray]],
         backgrounds: Sequence[Pyramid],
+        lookalikes: Sequence[tuple[np.ndarray, np.ndarray]] = (),
     ) -> None:
         self._portraits = portraits
         self._faces = faces
         self._backgrounds = backgrounds
+        self._lookalikes = lookalikes
+
+    def with_lookalikes(self, locator: EyeLocator) -> "EyeTask":
+        """Adds the places in the backgrounds that `locator` finds most like faces, such as those of animals."""
+        rng, found = np.random.default_rng(0), []
+        for photo in self._backgrounds:
+            for pixels in (64, 96, 128, 192) * 3:
+                tinted = augment.in_colors_of(photo.image, augment.pick(rng, self._faces)[0])
+                logit, eyes = locator.likeliest(Pyramid(tinted), pixels)
+                found.append((logit, (photo.image, eyes)))
+        found.sort(key=lambda place: -place[0])
+        lookalikes = [place for _, place in found[: len(found) // 8]]
+        return EyeTask(self._portraits, self._faces, self._backgrounds, lookalikes)
 
     def example(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         scene = augment.backdrop(rng, self._backgrounds, PIXELS)
@@ -46,6 +60,9 @@ class EyeTask:
             scene, _ = _paste(
                 scene, piece, None, np.linalg.inv(_anywhere(rng) @ geometry.scaling(1 / 20, (-1.6, -1.6)))
             )
+
+        if self._lookalikes and kind == "none" and rng.random() < 0.6:
+            scene = self._add_lookalike(rng, scene)
 
         placements = [] if kind == "none" else [_close_up(rng) if kind == "close-up" else _anywhere(rng)]
         if placements and rng.random() < 0.3:
@@ -79,6 +96,16 @@ class EyeTask:
         in_eye_distances = error[:, :2].sum(1) / votes[:, 3].exp() + 0.6 * error[:, 2:4].sum(1)
         on_eyes = (error[:, 4:].sum(1) * votes[:, 7]).sum() / votes[:, 7].sum().clamp(min=1)
         return ((entropy + 4 * in_eye_distances) * share).sum((1, 2)).mean() + 2 * false_faces.mean() + on_eyes
+
+    def _add_lookalike(self, rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
+        rgb, eyes = augment.pick(rng, self._lookalikes)
+        placed = _close_up(rng) if rng.random() < 0.7 else _anywhere(rng)
+        to_source = geometry.face_to_photo(eyes) @ augment.maybe_mirror(rng) @ np.linalg.inv(placed)
+        scene, _ = _paste(scene, rgb, None, to_source)
+        if rng.random() < 0.5:
+            # In a face's colours, so that colour cannot give it away.
+            scene = augment.in_colors_of(scene, augment.pick(rng, self._faces)[0])
+        return scene
 
     def _add_face(
         self, rng: np.random.Generator, scene: np.ndarray, face_to_scene: np.ndarray

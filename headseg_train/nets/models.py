@@ -1,5 +1,6 @@
 """The two networks of a bundle."""
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -7,6 +8,7 @@ from .encoder import ConvNorm, Depthwise, Encoder
 
 FINE_FEATURES = 8
 COARSE_FEATURES = 48
+DEEP_FEATURES = 96
 
 
 class Merge(nn.Module):
@@ -29,7 +31,7 @@ class Merge(nn.Module):
 
 
 class HeadFeatures(nn.Module):
-    """A U-Net without its last layer: features at strides 2 and 8."""
+    """A U-Net without its last layer: its features at strides 2 and 8, and the encoder's at 16."""
 
     planes = 6
 
@@ -41,10 +43,10 @@ class HeadFeatures(nn.Module):
         self.to_4 = Merge(COARSE_FEATURES, 32, 16)
         self.to_2 = Merge(16, 32, FINE_FEATURES)
 
-    def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, ...]:
         at_2, at_4, at_8, at_16, at_32 = self.encoder(planes)
         coarse = self.to_8(self.to_16(at_32, at_16), at_8)
-        return self.to_2(self.to_4(coarse, at_4), at_2), coarse
+        return self.to_2(self.to_4(coarse, at_4), at_2), coarse, at_16
 
 
 class HeadNet(nn.Module):
@@ -55,8 +57,15 @@ class HeadNet(nn.Module):
         self.features = HeadFeatures()
         self.last_layer = nn.Parameter(torch.randn(FINE_FEATURES + COARSE_FEATURES + 2) * 0.1)
 
+    def stored_layer(self) -> np.ndarray:
+        """The deep features get no weight here. They know parts such as the neck apart, which `adapt` needs."""
+        return np.insert(self.last_layer.detach().numpy(), -2, np.zeros(DEEP_FEATURES))
+
+    def load_layer(self, stored: np.ndarray) -> None:
+        self.last_layer.data = torch.tensor(np.delete(stored, np.s_[-2 - DEEP_FEATURES : -2]))
+
     def forward(self, planes: torch.Tensor, prior_logits: torch.Tensor) -> torch.Tensor:
-        fine, coarse = self.features(planes)
+        fine, coarse, _ = self.features(planes)
         of_fine, of_coarse, of_prior, bias = self.last_layer.split([FINE_FEATURES, COARSE_FEATURES, 1, 1])
         fine_logits = _weighted(fine, of_fine)
         coarse_logits = _weighted(coarse, of_coarse)

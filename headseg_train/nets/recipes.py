@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from headseg_runtime import __version__
@@ -42,7 +41,7 @@ class Trainer:
         model = HeadNet()
         if base:
             load_onnx_weights(model.features, base.model)
-            model.last_layer.data = torch.tensor(base.last_layer)
+            model.load_layer(base.last_layer)
         elif self.settings.encoder:
             model.features.encoder.load_pretrained(self.settings.encoder)
         count = len(self.portraits)
@@ -52,28 +51,44 @@ class Trainer:
             title="Training the head network",
             steps=self.settings.steps or (min(400 + 3 * count, 12_000) if base else min(1500 + 10 * count, 16_000)),
             batch_size=self.settings.batch_size,
-            learning_rate=self.settings.learning_rate * (0.5 if base else 1),
+            learning_rate=self.settings.learning_rate * (0.25 if base else 1),
             identity=[digest_of(prior.image.tobytes()), shape.model_dump(), base and digest_of(base.model)],
         )
         features = to_onnx(model.features, (model.features.planes, shape.pixels, shape.pixels), head_network.OUTPUTS)
-        return HeadNetwork(features, model.last_layer.detach().numpy().astype(np.float32), prior, shape)
+        return HeadNetwork(features, model.stored_layer(), prior, shape)
 
     def eye_locator(self) -> locator.EyeLocator:
         torch.manual_seed(self.settings.seed)
         model = EyeNet()
         if self.settings.encoder:
             model.encoder.load_pretrained(self.settings.encoder)
-        faces = [face.load() for face in self.extra.faces]
-        self._run(
-            model,
-            eye_task.EyeTask(self.portraits, faces, self.extra.load_backgrounds()),
-            title="Training the eye locator",
-            steps=self.settings.locator_steps,
-            batch_size=_LOCATOR_BATCH_SIZE,
-            learning_rate=_LOCATOR_LEARNING_RATE,
-            identity=[],
+
+        def trained(
+            task: eye_task.EyeTask, title: str, steps: int, learning_rate: float, identity: list[object]
+        ) -> locator.EyeLocator:
+            self._run(
+                model,
+                task,
+                title=title,
+                steps=steps,
+                batch_size=_LOCATOR_BATCH_SIZE,
+                learning_rate=learning_rate,
+                identity=identity,
+            )
+            return locator.EyeLocator(to_onnx(model, (model.planes, eye_task.PIXELS, eye_task.PIXELS), locator.OUTPUTS))
+
+        task = eye_task.EyeTask(
+            self.portraits, [face.load() for face in self.extra.faces], self.extra.load_backgrounds()
         )
-        return locator.EyeLocator(to_onnx(model, (model.planes, eye_task.PIXELS, eye_task.PIXELS), locator.OUTPUTS))
+        steps = self.settings.locator_steps
+        first = trained(task, "Training the eye locator", steps, _LOCATOR_LEARNING_RATE, [])
+        return trained(
+            task.with_lookalikes(first),
+            "Training it on lookalikes",
+            steps // 4 + 1,
+            _LOCATOR_LEARNING_RATE / 2,
+            [steps],
+        )
 
     def _run(
         self,

@@ -38,8 +38,7 @@ def test_check_names_each_kind_of_problem():
     portraits[1].outline += (16, 12)
     portraits[2].outline = (portraits[2].outline + portraits[2].eyes.mean(axis=0)) / 2
     portraits[3].eyes += (0, 22)
-    portraits[4].outline[::2] = (portraits[4].outline[::2] + 2 * portraits[4].eyes.mean(axis=0)) / 3
-    portraits[4].outline[:5] += (70, 0)
+    portraits[4].outline = portraits[4].eyes.mean(axis=0) + np.array([(-110, -12), (110, -12), (110, 12), (-110, 12)])
     for number, portrait in enumerate(portraits):
         portrait.save(folder, f"p{number:02}", photo=number != 4)
     portraits[5].rgb = cv2.imdecode(cv2.imencode(".jpg", portraits[5].rgb)[1], cv2.IMREAD_COLOR)

@@ -47,6 +47,7 @@ def test_the_same_inputs_give_the_same_bytes(annotations):
     Path("elsewhere/deep").mkdir(parents=True)
     for number, path in enumerate(sorted(annotations.glob("*.json"), reverse=True)):
         document = json.loads(path.read_text()) | {"imagePath": f"{number}.png"}
+        document["shapes"][0]["label"] = "Head "
         Path(f"elsewhere/deep/{number}.json").write_text(json.dumps(document, indent=4))
         shutil.copy(path.with_suffix(".png"), f"elsewhere/deep/{number}.png")
     assert build("elsewhere", "--store", "other", "--jobs", "3")["digest"] == first["digest"]

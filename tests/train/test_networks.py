@@ -81,12 +81,12 @@ def test_the_onnx_computes_what_torch_does(segmenter):
 
     network, model = segmenter.bundle.network, HeadNet().eval()
     load_onnx_weights(model.features, network.model)
-    model.last_layer.data = torch.tensor(network.last_layer)
+    model.load_layer(network.last_layer)
     portrait, pixels = astronaut_variant(0), network.settings.pixels
     crop = Crop(Pyramid(portrait.rgb), portrait.eyes, network.settings.span, pixels)
     expected = model(torch.tensor(crop.planes)[None], torch.tensor(network.prior_logits(crop)))[0].detach().numpy()
     assert np.allclose(network.logits(crop, network.features(crop)), expected, atol=0.01)
-    written = to_onnx(model.features, (6, pixels, pixels), ("fine", "coarse"))
+    written = to_onnx(model.features, (6, pixels, pixels), ("fine", "coarse", "deep"))
     module("onnx").checker.check_model(written)
     assert np.array_equal(OnnxNet(written, ("fine",))(crop.planes)[0], network.features(crop)[0])
 
