@@ -22,6 +22,17 @@ from .common import SCRIPTS, arguments, median_milliseconds, print_table
 
 Row = tuple[str, str]
 
+_TIME_CLICKS = """() => {
+  let clicked, before;
+  window.spent = [];
+  stage.addEventListener("pointerdown", () => {
+    [clicked, before] = [performance.now(), outline.getAttribute("points")];
+  });
+  new MutationObserver(() => {
+    if (outline.getAttribute("points") !== before) requestAnimationFrame(() => spent.push(performance.now() - clicked));
+  }).observe(outline, { attributes: true });
+}"""
+
 
 def run(program: str, *options: object, **variables: str) -> tuple[float, float]:
     """Seconds and peak megabytes. GNU time measures the memory, since a child of ours would inherit our peak."""
@@ -90,6 +101,29 @@ def large_photos(data: Path) -> Iterator[Row]:
     )
 
 
+def editor(data: Path) -> Iterator[Row]:
+    from playwright.sync_api import sync_playwright
+
+    photo = enlarged(min((data / "large").glob("*.jpg")), (3000, 4000), "edited.jpg")
+    command = [str(SCRIPTS / "headseg"), "edit", str(photo), "-o", "edits", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        try:
+            assert server.stdout
+            page = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            ).new_page()
+            page.goto(server.stdout.readline().split()[-1])
+            page.wait_for_selector("circle.eyes")
+            page.evaluate(_TIME_CLICKS)
+            for step in range(10):
+                page.mouse.click(500 + 280 * (step % 2), 200 + 25 * step)
+                page.wait_for_timeout(500)
+            milliseconds = page.evaluate("window.spent")
+        finally:
+            server.kill()
+    yield "12 megapixels, from a click in the page to its outline", f"{np.median(milliseconds):.0f} ms"
+
+
 def batches(data: Path) -> Iterator[Row]:
     photos = sorted((data / "portraits/train").glob("*.jpg"))[-1000:]
     yield "segment, 100 photos, two cores", spent("headseg", "segment", *photos[:100], "-o", "hundred", "-j", 2)
@@ -125,7 +159,7 @@ def long_run(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start_up, large_photos, batches, builds, long_run)}
+    parts = {part.__name__: part for part in (start_up, large_photos, editor, batches, builds, long_run)}
     options = arguments(__doc__, parts={"nargs": "+", "choices": list(parts), "default": list(parts)})
     with tempfile.TemporaryDirectory() as temporary:
         os.chdir(temporary)

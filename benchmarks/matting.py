@@ -45,32 +45,30 @@ def around(alpha: np.ndarray, distance: float) -> np.ndarray:
     return cv2.GaussianBlur(alpha, (0, 0), 0.04 * distance) > 0.3
 
 
-def hard_mask(photo: np.ndarray, mask: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
+def hard_mask(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return photo / 255, mask.astype(float)
 
 
-def ours(photo: np.ndarray, mask: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
-    cutout = matted(Photo(photo), mask, distance) / 255
+def ours(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    cutout = matted(Photo(photo), mask, eyes) / 255
     return cutout[..., :3], cutout[..., 3]
 
 
-def closed_form(photo: np.ndarray, mask: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
+def closed_form(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distance = geometry.eye_distance(eyes)
     sure = [distance_to(~mask) > BAND_INSIDE * distance, distance_to(mask) > BAND_OUTSIDE * distance]
     alpha = pymatting.estimate_alpha_cf(photo / 255, np.select(sure, [1.0, 0.0], 0.5))
     return pymatting.estimate_foreground_ml(photo / 255, alpha), alpha
 
 
-def composites(
-    examples: list[Example], walls: list[np.ndarray]
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, float]]:
-    rng, made = np.random.default_rng(0), []
+def composites(examples: list[Example], walls: list[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
+    rng = np.random.default_rng(0)
+    made: list[tuple[np.ndarray, ...]] = []
     for example, wall in zip(examples, walls, strict=False):
         colors, alpha = with_strands(example, rng)
         behind = cv2.resize(wall, alpha.shape[::-1]) / 255
         photo = 255 * (behind + alpha[..., None] * (colors - behind)) + rng.normal(0, 1.5, colors.shape)
-        made.append(
-            (np.clip(photo.round(), 0, 255).astype(np.uint8), colors, alpha, geometry.eye_distance(example.eyes))
-        )
+        made.append((np.clip(photo.round(), 0, 255).astype(np.uint8), colors, alpha, example.eyes))
     return made
 
 
@@ -84,11 +82,12 @@ def main() -> None:
         "pymatting": closed_form,
     }
     results = defaultdict(list)
-    for photo, colors, alpha, distance in composites(examples, walls):
+    for photo, colors, alpha, eyes in composites(examples, walls):
+        distance = geometry.eye_distance(eyes)
         mask = around(alpha, distance)
         band = (distance_to(~mask) <= BAND_INSIDE * distance) & (distance_to(mask) <= BAND_OUTSIDE * distance)
         for name, method in methods.items():
-            (found_colors, found), seconds = timed(partial(method, photo, mask, distance))
+            (found_colors, found), seconds = timed(partial(method, photo, mask, eyes))
             fringe = (found[..., None] * np.abs(found_colors - colors))[(alpha > 0.05) & (alpha < 0.95)].mean()
             results[name].append(
                 (np.abs(found - alpha)[band].mean(), ((found - alpha)[band] ** 2).mean() ** 0.5, fringe, seconds)

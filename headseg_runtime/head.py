@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from . import geometry, limits
+from . import limits
 from .arguments import checked_points
 from .confidence import confidence
 from .cutting.cut import cut
@@ -70,4 +70,4 @@ class Head:
     @lazy
     def _rgba(self) -> np.ndarray:
         corrected = self.mask ^ replace(self, corrections=np.empty((0, 2))).mask if len(self.corrections) else None
-        return matted(self.photo, self.mask, geometry.eye_distance(self.eyes), corrected)
+        return matted(self.photo, self.mask, self.eyes, corrected)

@@ -9,14 +9,17 @@ from .rows import between_outermost
 _EDGE = 24
 # Mahalanobis distances.
 _BACKGROUND = 5.0
-_SKIN_SAMPLE = 3.3
-_SKIN = 3.75
-_LOCATION = 2.2
+_SKIN_SAMPLE = 3.57
+_SKIN = 3.37
+_LOCATION = 2.22
 # In head widths. Depths count down from the top of the head.
-_ELLIPSE = (0.6, 1.0)
+_ELLIPSE = (0.68, 0.92)
 _FACE_DEPTHS = (0.34, 1.39)
+_HAIR_DEPTH = 0.75
 _RIM = 0.04
-_SMOOTHING = 0.19
+_SMOOTHING = 0.23
+# As a share of the ellipse's median luminance.
+_DARKEST_SKIN = 0.54
 
 
 def gauss_remove(rgb: np.ndarray) -> np.ndarray:
@@ -32,13 +35,18 @@ def gauss_remove(rgb: np.ndarray) -> np.ndarray:
     if width < 8 or person.all():
         return nothing
 
-    sample = colors[person & _brightest_ellipse(luminance * person, width, top)]
+    ellipse = person & _brightest_ellipse(luminance * person, width, top)
+    sample = colors[ellipse]
     if len(sample) < 20 or not _could_be_skin(np.median(sample, axis=0)):
         return nothing
     sample = sample[_fits(sample[None], sample, _SKIN_SAMPLE)[0]]
     # The silhouette's rim blends hair and background into colours that pass for skin.
     inner = person & _morph(between_outermost(person), cv2.MORPH_ERODE, _RIM * width)
-    skin = _morph(inner & _fits(colors, sample, _SKIN), cv2.MORPH_OPEN, 3)
+    skin = inner & _fits(colors, sample, _SKIN)
+    # Shadows stretch the Gaussian towards dark hair. In the upper part, what is that dark is hair.
+    upper = np.s_[: top + round(_HAIR_DEPTH * width)]
+    skin[upper] &= luminance[upper] > _DARKEST_SKIN * np.median(luminance[ellipse])
+    skin = _morph(skin, cv2.MORPH_OPEN, 3)
 
     face = between_outermost(skin & _near_the_face(skin, width, top))
     return cv2.blur(face * np.uint8(255), (round(_SMOOTHING * width) | 1,) * 2) > 127

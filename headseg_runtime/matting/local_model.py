@@ -16,6 +16,7 @@ _DOUBT = (0.6, 0.08)
 # For colours from 0 to 1.
 _NOISE = 0.01
 _CLEAR_CONTRAST = 0.45
+_DARK = (0.3, 0.7)
 _ROWS, _COLUMNS = np.triu_indices(3)
 _SQUARES = np.array([[3, 4, 5], [4, 6, 7], [5, 7, 8]])
 
@@ -28,15 +29,19 @@ def local_model(
     moments = np.dstack([colors, colors[..., _ROWS] * colors[..., _COLUMNS], np.ones_like(distance)])
     trust = np.clip(np.abs(distance) / (2 * _PURE_FROM) - 0.5, 0, 1) * visible
     back, back_spread = _gaussians(moments, trust * (distance > 0), near, eye_distance)
+    # Before a dark background, a dark patch inside the outline is hair or shadow far more often than a gap.
+    lit = np.clip((back.max(axis=1, keepdims=True) - _DARK[0]) / (_DARK[1] - _DARK[0]), 0, 1) ** 2
     # The less a pixel looks like the background, the purer a sample of the head it is.
     purity = np.zeros_like(distance)
-    purity[near] = np.clip(_dot(colors[near] - back, colors[near] - back)[:, 0], 0.01, 1) ** 2
+    from_back = colors[near] - back
+    purity[near] = np.maximum(lit * _dot(from_back, from_back), 0.03)[:, 0] ** 2
     head, head_spread = _gaussians(moments, trust * (distance < 0) * purity, near, eye_distance)
 
     expected = np.clip(0.5 - distance / (2 * max(_EDGE_WIDTH, 0.7 / eye_distance)), 0, 1)
     share, outwards, contrast = expected[near][:, None], distance[near][:, None], head - back
     fading = np.clip(np.minimum(1 + outwards / BAND_INSIDE, 1 - outwards / BAND_OUTSIDE), 0, 1)
     doubt = np.where(outwards < 0, _DOUBT[0] * fading, _DOUBT[1] * fading**2)
+    doubt *= np.maximum(lit, np.clip(1 + outwards / (3 * _EDGE_WIDTH), 0, 1) ** 2)
     # Where the two look alike, as where a neck is cut, colour says nothing and the outline stands.
     doubt *= np.minimum(_dot(contrast, contrast) / _CLEAR_CONTRAST**2, 1) ** 2
     doubt *= 1 - settled[near][:, None]

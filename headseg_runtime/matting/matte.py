@@ -3,40 +3,44 @@
 import cv2
 import numpy as np
 
+from .. import geometry
 from ..compiled import compiled
 from ..photo import Photo
 from ..pyramid import shrunk
 from .local_model import BAND_INSIDE, BAND_OUTSIDE, COLOR_REACH, local_model
 
 _WORKING_EYE_DISTANCE = 56
+_MOST_WORKING_PIXELS = 1000
 # So that noise leaves neither haze around the head nor pinholes in it.
 _STRETCH = 1.12
 
 
-def matted(photo: Photo, mask: np.ndarray, eye_distance: float, corrected: np.ndarray | None = None) -> np.ndarray:
+def matted(photo: Photo, mask: np.ndarray, eyes: np.ndarray, corrected: np.ndarray | None = None) -> np.ndarray:
     """RGBA of the photo's size, with the old background taken out of soft pixels, and clear pixels all zero.
 
-    Where a person has `corrected` the mask, colour does not overrule it.
+    Colour does not overrule the mask where a person has `corrected` it, nor make holes in the face.
     """
+    eye_distance = geometry.eye_distance(eyes)
     rgba = np.zeros((*mask.shape, 4), np.uint8)
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     margin = round((BAND_OUTSIDE + 2 * COLOR_REACH) * eye_distance) + 2
     window = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
+    rows, columns = (range(*part.indices(length)) for part, length in zip(window, mask.shape, strict=True))
 
-    shrink = max(round(eye_distance / _WORKING_EYE_DISTANCE), 1)
+    shrink = max(round(eye_distance / _WORKING_EYE_DISTANCE), max(width, height) // _MOST_WORKING_PIXELS + 1)
     distance = _signed_distance(shrunk(mask[window] * np.uint8(255), shrink) > 127) * (shrink / eye_distance)
     visible = True if photo.opacity is None else shrunk(photo.opacity[window], shrink) > 127
-    settled = np.zeros_like(distance)
+    to_face = np.linalg.inv(geometry.face_to_photo(eyes)) @ geometry.scaling(shrink, (columns.start, rows.start))
+    settled = _on_the_face(to_face, distance.shape) * np.clip(-distance / 0.03 - 0.5, 0, 1)
     if corrected is not None:
         changed = shrunk(corrected[window] * np.uint8(255), shrink) / np.float32(255)
-        settled = np.clip(3 * cv2.GaussianBlur(changed, (0, 0), 2) - 0.5, 0, 1)
+        settled = np.clip(3 * cv2.GaussianBlur(changed, (0, 0), 2) - 0.5, settled, 1)
     model = local_model(
         shrunk(photo.colors[window], shrink) / np.float32(255), distance, visible, settled, eye_distance / shrink
     )
     # One type for every photo, or each kind of array would be compiled anew.
     colors = np.ascontiguousarray(photo.colors).view()
     colors.flags.writeable = False
-    rows, columns = (range(*part.indices(length)) for part, length in zip(window, mask.shape, strict=True))
     _apply(colors, np.dstack(model), distance, shrink, (rows.start, rows.stop, columns.start, columns.stop), rgba)
     if photo.opacity is not None:
         np.minimum(rgba[..., 3], photo.opacity, out=rgba[..., 3])
@@ -90,6 +94,13 @@ def _apply(
 @compiled
 def _between(line: np.ndarray, before: int, after: int, across: float, plane: int) -> float:
     return line[before, plane] * (1 - across) + line[after, plane] * across
+
+
+def _on_the_face(to_face: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """1 on an oval that covers any face from brow to chin, and 0 a little beyond it."""
+    rows, columns = (np.arange(length, dtype=np.float32) + 0.5 for length in shape)
+    x, y = (a * columns + b * rows[:, None] + c for a, b, c in to_face[:2].astype(np.float32))
+    return np.clip((1.15 - np.hypot(x / 1.05, (y - 0.55) / 1.45)) / 0.15, 0, 1)
 
 
 def _signed_distance(mask: np.ndarray) -> np.ndarray:

@@ -70,6 +70,7 @@ class EyeLocator:
         for _ in range(3):
             to_photo = geometry.face_to_photo(eyes) @ CLOSE_UP_TO_FACE
             votes = self._votes(photo, to_photo, CLOSE_UP_PIXELS)
+            # Among the cells around the close-up's centre, since a neighbour's face may be in view.
             row, column = np.add(np.unravel_index(votes[0, 3:7, 4:8].argmax(), (4, 4)), (3, 4))
             proposed, eyes = eyes, geometry.transform(to_photo, _sharpened(votes, _eyes_at(votes, row, column)))
             logit = votes[0, row, column]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -22,19 +23,25 @@ class Task(Protocol):
     def loss(self, model: nn.Module, batch: Sequence[torch.Tensor]) -> torch.Tensor: ...
 
 
+@dataclass(frozen=True)
+class Schedule:
+    title: str
+    steps: int
+    batch_size: int
+    learning_rate: float
+
+
 def train(
     model: nn.Module,
     task: Task,
+    schedule: Schedule,
     *,
-    title: str,
-    steps: int,
-    batch_size: int,
-    learning_rate: float,
     encoder_pace: float,
     seed: int,
     checkpoint: Path,
 ) -> None:
     """Trains `model` in place. A batch depends on the seed and the step alone, so a resumed run is the same run."""
+    title, steps, batch_size, learning_rate = astuple(schedule)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     torch.set_flush_denormal(True)  # tiny gradients would slow a CPU down

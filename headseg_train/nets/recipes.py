@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import torch
@@ -25,8 +25,6 @@ from .onnx_io import load_onnx_weights, to_onnx
 CHECKPOINTS = Path(".headseg/checkpoints")
 # At the decoder's learning rate, a pretrained encoder forgets more than a small set can teach it.
 _PRETRAINED_PACE = 0.2
-_LOCATOR_BATCH_SIZE = 32
-_LOCATOR_LEARNING_RATE = 0.003
 
 
 @dataclass(frozen=True)
@@ -45,15 +43,15 @@ class Trainer:
         elif self.settings.encoder:
             model.features.encoder.load_pretrained(self.settings.encoder)
         count = len(self.portraits)
-        self._run(
-            model,
-            HeadTask(self.portraits, self.extra.load_backgrounds(), prior, shape),
+        schedule = loop.Schedule(
             title="Training the head network",
             steps=self.settings.steps or (min(400 + 3 * count, 12_000) if base else min(1500 + 10 * count, 16_000)),
             batch_size=self.settings.batch_size,
             learning_rate=self.settings.learning_rate * (0.25 if base else 1),
-            identity=[digest_of(prior.image.tobytes()), shape.model_dump(), base and digest_of(base.model)],
         )
+        start = base and digest_of(base.model + base.last_layer.tobytes())
+        task = HeadTask(self.portraits, self.extra.load_backgrounds(), prior, shape)
+        self._run(model, task, schedule, [digest_of(prior.image.tobytes()), shape.model_dump(), start])
         features = to_onnx(model.features, (model.features.planes, shape.pixels, shape.pixels), head_network.OUTPUTS)
         return HeadNetwork(features, model.stored_layer(), prior, shape)
 
@@ -62,57 +60,23 @@ class Trainer:
         model = EyeNet()
         if self.settings.encoder:
             model.encoder.load_pretrained(self.settings.encoder)
+        faces, steps = [face.load() for face in self.extra.faces], self.settings.locator_steps
+        task = eye_task.EyeTask(self.portraits, faces, self.extra.load_backgrounds())
+        self._run(model, task, loop.Schedule("Training the eye locator", steps, 32, 0.003), [])
+        task = task.with_lookalikes(_as_locator(model))
+        self._run(model, task, loop.Schedule("Training it on lookalikes", steps // 4 + 1, 32, 0.0015), [steps])
+        return _as_locator(model)
 
-        def trained(
-            task: eye_task.EyeTask, title: str, steps: int, learning_rate: float, identity: list[object]
-        ) -> locator.EyeLocator:
-            self._run(
-                model,
-                task,
-                title=title,
-                steps=steps,
-                batch_size=_LOCATOR_BATCH_SIZE,
-                learning_rate=learning_rate,
-                identity=identity,
-            )
-            return locator.EyeLocator(to_onnx(model, (model.planes, eye_task.PIXELS, eye_task.PIXELS), locator.OUTPUTS))
-
-        task = eye_task.EyeTask(
-            self.portraits, [face.load() for face in self.extra.faces], self.extra.load_backgrounds()
-        )
-        steps = self.settings.locator_steps
-        first = trained(task, "Training the eye locator", steps, _LOCATOR_LEARNING_RATE, [])
-        return trained(
-            task.with_lookalikes(first),
-            "Training it on lookalikes",
-            steps // 4 + 1,
-            _LOCATOR_LEARNING_RATE / 2,
-            [steps],
-        )
-
-    def _run(
-        self,
-        model: torch.nn.Module,
-        task: loop.Task,
-        *,
-        title: str,
-        steps: int,
-        batch_size: int,
-        learning_rate: float,
-        identity: list[object],
-    ) -> None:
+    def _run(self, model: torch.nn.Module, task: loop.Task, schedule: loop.Schedule, identity: list[object]) -> None:
         """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
-        recipe = [__version__, title, steps, batch_size, learning_rate, self.settings.seed, self.settings.encoder]
+        recipe = [__version__, *astuple(schedule), self.settings.seed, self.settings.encoder]
         data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]
         name = digest_of(json.dumps([recipe, data, identity]).encode())[:16]
+        pace = _PRETRAINED_PACE if self.settings.encoder else 1.0
         loop.train(
-            model,
-            task,
-            title=title,
-            steps=steps,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            encoder_pace=_PRETRAINED_PACE if self.settings.encoder else 1.0,
-            seed=self.settings.seed,
-            checkpoint=CHECKPOINTS / f"{name}.pt",
+            model, task, schedule, encoder_pace=pace, seed=self.settings.seed, checkpoint=CHECKPOINTS / f"{name}.pt"
         )
+
+
+def _as_locator(model: EyeNet) -> locator.EyeLocator:
+    return locator.EyeLocator(to_onnx(model, (model.planes, eye_task.PIXELS, eye_task.PIXELS), locator.OUTPUTS))
