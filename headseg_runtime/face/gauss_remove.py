@@ -9,17 +9,19 @@ from .rows import between_outermost
 _EDGE = 24
 # Mahalanobis distances.
 _BACKGROUND = 5.0
-_SKIN_SAMPLE = 3.57
-_SKIN = 3.37
+_SKIN_SAMPLE = 4.0
+_SKIN = 3.03
 _LOCATION = 2.22
 # In head widths. Depths count down from the top of the head.
 _ELLIPSE = (0.68, 0.92)
-_FACE_DEPTHS = (0.34, 1.39)
-_HAIR_DEPTH = 0.75
+_FACE_DEPTHS = (0.32, 1.39)
+_HAIR_DEPTH = 0.87
 _RIM = 0.04
-_SMOOTHING = 0.23
+_SMOOTHING = 0.22
+# Under a half, which gives back the rim of skin that the first blur mixed with its surroundings.
+_SMOOTHED_ABOVE = 0.46
 # As a share of the ellipse's median luminance.
-_DARKEST_SKIN = 0.54
+_DARKEST_SKIN = 0.58
 
 
 def gauss_remove(rgb: np.ndarray) -> np.ndarray:
@@ -49,7 +51,7 @@ def gauss_remove(rgb: np.ndarray) -> np.ndarray:
     skin = _morph(skin, cv2.MORPH_OPEN, 3)
 
     face = between_outermost(skin & _near_the_face(skin, width, top))
-    return cv2.blur(face * np.uint8(255), (round(_SMOOTHING * width) | 1,) * 2) > 127
+    return cv2.blur(face * np.uint8(255), (round(_SMOOTHING * width) | 1,) * 2) > 255 * _SMOOTHED_ABOVE
 
 
 def _fits(colors: np.ndarray, sample: np.ndarray, distance: float) -> np.ndarray:
