@@ -19,7 +19,7 @@ def typology_angle(example: Example) -> float:
     return float(np.degrees(np.arctan2(100 * lightness - 50, 255 * yellow - 128)))
 
 
-def thirds(keys: list[float], ious: np.ndarray) -> list[str]:
+def thirds(keys: np.ndarray, ious: np.ndarray) -> list[str]:
     parts = np.array_split(ious[np.argsort(keys)], 3)
     return ["{:.3f} ({:.3f} to {:.3f})".format(part.mean(), *mean_interval(part)) for part in parts]
 
@@ -36,7 +36,13 @@ def main() -> None:
         ious, summary = np.array([score.iou for score in scores]), Summary.of(scores)
         interval = "{:.4f} ({:.3f} to {:.3f})".format(summary.iou, *mean_interval(ious))
         overall.append([name, len(examples), interval, summary.iou_p5, summary.boundary_f, summary.failures])
-        by_tone.append([name, *thirds(list(map(typology_angle, examples)), ious)])
+        tones = np.array([typology_angle(example) for example in examples])
+        by_tone.append([name, *thirds(tones, ious)])
+        # SFHQ's portraits are dimly lit, which reads as dark skin, and their outlines are the noisiest.
+        is_sfhq = np.array([example.path.name.startswith("sfhq") for example in examples])
+        if is_sfhq.any():
+            for part, chosen in (("its SFHQ portraits", is_sfhq), ("its other portraits", ~is_sfhq)):
+                by_tone.append([part, *thirds(tones[chosen], ious[chosen])])
 
         # A failure has no confidence to judge.
         found = [index for index, score in enumerate(scores) if not score.failure]

@@ -7,7 +7,7 @@ from .spline import arc_lengths
 # A point further off than this share of the channel's half width bends the channel towards it.
 _FAR = 0.4
 # The bend reaches this many times the point's distance along the outline, and this many eye distances more.
-_REACH = (2.5, 0.2)
+_REACH = (2.5, 0.35)
 
 
 def bend_through(curve: np.ndarray, pins: np.ndarray, half_width: float, eye_distance: float) -> np.ndarray:

@@ -41,6 +41,13 @@ def input_planes(rgb: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> n
     return planes
 
 
+def mirrored(planes: np.ndarray) -> np.ndarray:
+    """The planes that the photo's mirror image would have."""
+    flipped = planes[..., ::-1].copy()
+    flipped[4] *= -1
+    return flipped
+
+
 class Crop:
     def __init__(self, photo: Pyramid, eyes: np.ndarray, span: float, pixels: int) -> None:
         face_to_photo = geometry.face_to_photo(eyes)

@@ -12,6 +12,8 @@ from .head_network import LOGITS_TO_CROP, HeadNetwork
 
 # The crop widens by these factors in turn for as long as it cuts through the head.
 _WIDENINGS = (1.0, 1.5, 2.1)
+# Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
+_SECOND_LOOK = 0.03
 _NOSE = np.array([0.0, 0.5])
 
 
@@ -21,6 +23,8 @@ class NetworkEvidence:
         for widening in _WIDENINGS:
             crop = Crop(photo, eyes, network.settings.span * widening, pixels)
             self._logits = network.logits(crop, network.features(crop))
+            if _doubt(self._logits, crop) > _SECOND_LOOK:
+                self._logits = (self._logits + network.logits(crop, network.mirrored_features(crop))) / 2
             contour = _head_contour(cv2.resize(self._logits, (pixels, pixels)), crop)
             self.rough_outline = geometry.transform(crop.to_photo, contour)
             if not _is_cut_by_crop(contour, crop, photo.size):
@@ -29,6 +33,12 @@ class NetworkEvidence:
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         return sigmoid(geometry.sample(self._logits, geometry.transform(self._from_photo, points)))
+
+
+def _doubt(logits: np.ndarray, crop: Crop) -> float:
+    """The area that the network expects to get wrong, over the head's."""
+    chance = sigmoid(logits) * crop.covered[::2, ::2]
+    return float(np.minimum(chance, 1 - chance).sum() / max(chance.sum(), 1))
 
 
 def _head_contour(logits: np.ndarray, crop: Crop) -> np.ndarray:

@@ -10,7 +10,7 @@ from .. import geometry
 from ..errors import BundleError
 from ..face_prior import FacePrior
 from ..settings import NetworkSettings
-from .crop import Crop
+from .crop import Crop, mirrored
 from .onnx_net import OnnxNet
 
 OUTPUTS = ("fine", "coarse", "deep")
@@ -34,6 +34,10 @@ class HeadNetwork:
     def features(self, crop: Crop) -> list[np.ndarray]:
         """The features at strides 2, 8 and 16, each (channels, height, width)."""
         return self._net(crop.planes)
+
+    def mirrored_features(self, crop: Crop) -> list[np.ndarray]:
+        """Those of the mirror image, turned back: a second opinion on the same pixels."""
+        return [planes[..., ::-1].copy() for planes in self._net(mirrored(crop.planes))]
 
     def prior_logits(self, crop: Crop) -> np.ndarray:
         return self.prior.logits(crop.to_face @ LOGITS_TO_CROP, self.settings.pixels // 2)

@@ -49,8 +49,12 @@ def npy(array):
 
 @pytest.mark.parametrize("name", members_of(DEFAULT_FILE))
 def test_a_flipped_byte_names_its_member(name):
-    data = bytearray(DEFAULT_FILE.read_bytes())
-    entry = zipfile.ZipFile(DEFAULT_FILE).getinfo(name)
+    # Not deflated, where a flipped bit can unpack to the same member.
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for member, content in members_of(DEFAULT_FILE).items():
+            archive.writestr(member, content)
+    data, entry = bytearray(stream.getvalue()), archive.getinfo(name)
     data[entry.header_offset + 30 + len(name) + entry.compress_size // 2] ^= 0x10
     with pytest.raises(DamagedBundleError, match=f"damaged.*{name}"):
         read_bundle(bytes(data), "b.zip")

@@ -60,7 +60,7 @@ def test_check_names_each_kind_of_problem():
     assert "p00.json: invalid: shape 1 ('head')" in output and "p00.json: invalid: shape 2 ('dog')" in output
 
 
-def test_annotate_drafts_only_what_has_no_annotation():
+def test_annotate_drafts_only_what_has_no_annotation(segmenter):
     Path("photos").mkdir()
     clear = astronaut_variant(0)
     Image.fromarray(clear.rgb).save("photos/clear.png")
@@ -70,7 +70,8 @@ def test_annotate_drafts_only_what_has_no_annotation():
     before = done.read_bytes()
 
     output = train("annotate", "photos", "--no-open", status=2)
-    assert output.index("murky.png") < output.index("clear.png")
+    least, most = sorted(("clear.png", "murky.png"), key=lambda name: segmenter.segment(f"photos/{name}").confidence)
+    assert output.index(least) < output.index(most)
     assert "wall.png: no face" in output
     assert done.read_bytes() == before
     outline, *eyes = json.loads(Path("photos/clear.json").read_text())["shapes"]

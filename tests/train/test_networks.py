@@ -91,6 +91,14 @@ def test_the_onnx_computes_what_torch_does(segmenter):
     assert np.array_equal(OnnxNet(written, ("fine",))(crop.planes)[0], network.features(crop)[0])
 
 
+def test_the_mirrored_look_is_that_at_the_mirrored_photo(segmenter):
+    network, portrait = segmenter.bundle.network, astronaut_variant(0)
+    crop = Crop(Pyramid(portrait.rgb), portrait.eyes, 5, 160)
+    flipped = Crop(Pyramid(portrait.rgb[:, ::-1].copy()), (portrait.eyes * (-1, 1) + (256, 0))[::-1], 5, 160)
+    expected = network.logits(flipped, network.features(flipped))[:, ::-1]
+    assert np.abs(network.logits(crop, network.mirrored_features(crop)) - expected).mean() < 0.05
+
+
 def test_finetune_learns_another_convention():
     module("torch")
     annotate(4, lowest=MOUTH)
