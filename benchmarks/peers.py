@@ -72,11 +72,12 @@ def main() -> None:
             len(pairs),
             *np.mean(pairs, axis=0),
             f"{times[name]:.1f}",
+            f"{1000 * np.mean(seconds[name][1:]):.1f}",
             "" if "headseg" in name else f"{times[name] / ours[name]:.2f}",
         ]
         for name, pairs in scores.items()
     ]
-    print_table(["", "photos", "IoU", "boundary F", "ms", "times headseg's time"], rows)
+    print_table(["", "photos", "IoU", "boundary F", "median ms", "mean ms", "times headseg's time"], rows)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,11 @@ def similarity(x_axis: np.ndarray | tuple[float, float], origin: np.ndarray | tu
     return np.array([[dx, -dy, origin[0]], [dy, dx, origin[1]], [0.0, 0.0, 1.0]])
 
 
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    # A tenth of the time of np.linalg.inv, which matters several times a photo.
+    return cv2.invert(matrix)[1]
+
+
 def face_to_photo(eyes: np.ndarray) -> np.ndarray:
     return similarity(eyes[1] - eyes[0], (eyes[0] + eyes[1]) / 2)
 
@@ -29,7 +34,7 @@ def eye_distance(eyes: np.ndarray) -> float:
 
 def eye_error(eyes: np.ndarray, truth: np.ndarray) -> float:
     """The worse eye's distance from its true place, in eye distances."""
-    return float(np.linalg.norm(eyes - truth, axis=1).max()) / eye_distance(truth)
+    return float(np.hypot(*(eyes - truth).T).max()) / eye_distance(truth)
 
 
 def scale_of(matrix: np.ndarray) -> float:
@@ -50,10 +55,13 @@ def is_inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return (x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1])
 
 
+# OpenCV puts a pixel's centre on the whole number.
+_TO_CENTRES, _FROM_CENTRES = scaling(1, (-0.5, -0.5)), scaling(1, (0.5, 0.5))
+
+
 def warp(image: np.ndarray, to_image: np.ndarray, size: tuple[int, int], *, outside: float | None = None) -> np.ndarray:
     """Resamples `image` bilinearly. Beyond its edge is `outside`, or else the nearest pixel."""
-    # OpenCV puts a pixel's centre on the whole number.
-    by_centres = scaling(1, (-0.5, -0.5)) @ to_image @ scaling(1, (0.5, 0.5))
+    by_centres = _TO_CENTRES @ to_image @ _FROM_CENTRES
     return cv2.warpAffine(
         image,
         by_centres[:2],

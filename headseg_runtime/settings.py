@@ -45,7 +45,8 @@ class CuttingSettings(Section):
 
 class NetworkCuttingSettings(CuttingSettings):
     knots: int = Field(default=100, ge=8, le=2000)
-    samples: int = Field(default=20, ge=8, le=128)
+    normals: int = Field(default=256, ge=256, le=2000)
+    samples: int = Field(default=16, ge=8, le=128)
     half_width: float = Field(default=0.1, gt=0, le=2)
     region_weight: float = Field(default=6.0, ge=0, le=100)
     stiffness: float = Field(default=3.0, ge=0, le=100)

@@ -46,7 +46,7 @@ class ColorEvidence:
         radii = fit_radii(posterior, known, bundle.shapes, cell, settings.color)
         self.rough_outline = polar.outline_of(radii, eyes)
         self._prior = bundle.face_prior
-        self._to_face = np.linalg.inv(geometry.face_to_photo(eyes))
+        self._to_face = geometry.inverse(geometry.face_to_photo(eyes))
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         prior_logits = self._prior.logits_at(geometry.transform(self._to_face, points))

@@ -30,7 +30,7 @@ def matted(photo: Photo, mask: np.ndarray, eyes: np.ndarray, corrected: np.ndarr
     shrink = max(round(eye_distance / _WORKING_EYE_DISTANCE), max(width, height) // _MOST_WORKING_PIXELS + 1)
     distance = _signed_distance(shrunk(mask[window] * np.uint8(255), shrink) > 127) * (shrink / eye_distance)
     visible = True if photo.opacity is None else shrunk(photo.opacity[window], shrink) > 127
-    to_face = np.linalg.inv(geometry.face_to_photo(eyes)) @ geometry.scaling(shrink, (columns.start, rows.start))
+    to_face = geometry.inverse(geometry.face_to_photo(eyes)) @ geometry.scaling(shrink, (columns.start, rows.start))
     settled = _on_the_face(to_face, distance.shape) * np.clip(-distance / 0.03 - 0.5, 0, 1)
     if corrected is not None:
         changed = shrunk(corrected[window] * np.uint8(255), shrink) / np.float32(255)

@@ -24,7 +24,7 @@ def crop_to_face(photo_corners: np.ndarray, span: float, pixels: int) -> np.ndar
 
 def photo_coverage(to_photo: np.ndarray, photo_size: tuple[int, int], pixels: int) -> np.ndarray:
     """1 on the crop's pixels that show the photo, else 0."""
-    outline = geometry.transform(np.linalg.inv(to_photo), geometry.corners(*photo_size)) - 0.5
+    outline = geometry.transform(geometry.inverse(to_photo), geometry.corners(*photo_size)) - 0.5
     covered = np.zeros((pixels, pixels), np.uint8)
     return cv2.fillConvexPoly(covered, np.rint(outline * 16).astype(np.int32), (1,), shift=4)
 
@@ -51,7 +51,7 @@ def mirrored(planes: np.ndarray) -> np.ndarray:
 class Crop:
     def __init__(self, photo: Pyramid, eyes: np.ndarray, span: float, pixels: int) -> None:
         face_to_photo = geometry.face_to_photo(eyes)
-        photo_corners = geometry.transform(np.linalg.inv(face_to_photo), geometry.corners(*photo.size))
+        photo_corners = geometry.transform(geometry.inverse(face_to_photo), geometry.corners(*photo.size))
         self.to_face = crop_to_face(photo_corners, span, pixels)
         self.to_photo = face_to_photo @ self.to_face
         self.covered = photo_coverage(self.to_photo, photo.size, pixels)

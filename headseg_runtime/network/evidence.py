@@ -29,7 +29,7 @@ class NetworkEvidence:
             self.rough_outline = geometry.transform(crop.to_photo, contour)
             if not _is_cut_by_crop(contour, crop, photo.size):
                 break
-        self._from_photo = np.linalg.inv(crop.to_photo @ LOGITS_TO_CROP)
+        self._from_photo = geometry.inverse(crop.to_photo @ LOGITS_TO_CROP)
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         return sigmoid(geometry.sample(self._logits, geometry.transform(self._from_photo, points)))
@@ -50,7 +50,7 @@ def _head_contour(logits: np.ndarray, crop: Crop) -> np.ndarray:
     regions = [contour for contour in contours if cv2.contourArea(contour) * cell**2 > 0.5]
     if not regions:
         raise NoFaceError("the network sees no head at the eyes")
-    nose = geometry.transform(np.linalg.inv(crop.to_face), _NOSE).tolist()
+    nose = geometry.transform(geometry.inverse(crop.to_face), _NOSE).tolist()
     nearest = max(regions, key=lambda contour: cv2.pointPolygonTest(contour, nose, True))
     return nearest[::-1, 0] + 0.5
 

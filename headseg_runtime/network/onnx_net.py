@@ -12,7 +12,10 @@ MID_GREY = 116.0
 
 def color_planes(rgb: np.ndarray) -> np.ndarray:
     """An 8-bit picture (height, width, 3) as the networks take it: (3, height, width), about unit spread."""
-    return cv2.dnn.blobFromImage(rgb, 1 / 58, mean=(MID_GREY,) * 3)[0]
+    planes = rgb.transpose(2, 0, 1).astype(np.float32, order="C")
+    planes -= MID_GREY
+    planes *= 1 / 58
+    return planes
 
 
 class OnnxNet:

@@ -21,7 +21,8 @@ FEWEST_PHOTOS = 8
 MOST_PHOTOS = 120
 _PIXELS = 60_000
 _FOLDS = 4
-_INVERSE_PENALTY = 0.003
+# The spread that features are scaled to. It sets the penalty, whose own parameter scikit-learn is renaming.
+_SPREAD = 0.055
 # A smaller gain in cross-validation is noise, and not worth leaving a layer that saw far more photos.
 _LEAST_GAIN = 0.001
 
@@ -64,9 +65,9 @@ def adapt(photos: Sequence[Pixels], base: HeadNetwork, prior: FacePrior) -> tupl
             return base.last_layer
         # The penalty should pull towards the base's layer and not towards zero. So that layer's output is one
         # more input, and it and the prior are on so large a scale that their weights go unpenalised.
-        scales = np.append(1 / (inputs[:, :-1].std(axis=0) + 0.01), 100)
-        base_weights = np.append(100 * base.last_layer[:-2], 0)
-        regression = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cholesky", tol=1e-3)
+        scales = np.append(_SPREAD / (inputs[:, :-1].std(axis=0) + 0.01), 5)
+        base_weights = np.append(5 * base.last_layer[:-2], 0)
+        regression = LogisticRegression(solver="newton-cholesky", tol=1e-4)
         regression.fit(np.column_stack([inputs * scales, inputs @ base_weights]), is_head)
         weights = scales * regression.coef_[0, :-1] + base_weights * regression.coef_[0, -1]
         return np.append(weights, regression.intercept_).astype(np.float32)

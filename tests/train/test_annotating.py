@@ -64,7 +64,7 @@ def test_annotate_drafts_only_what_has_no_annotation(segmenter):
     Path("photos").mkdir()
     clear = astronaut_variant(0)
     Image.fromarray(clear.rgb).save("photos/clear.png")
-    Image.fromarray(cv2.GaussianBlur(clear.rgb, (0, 0), 2.5) // 4 + 60).save("photos/murky.png")
+    Image.fromarray(cv2.GaussianBlur(clear.rgb, (0, 0), 1) // 2 + 60).save("photos/murky.png")
     Image.new("RGB", (99, 99)).save("photos/wall.png")
     done = astronaut_variant(1).save(Path("photos"), "done")
     before = done.read_bytes()
