@@ -3,6 +3,7 @@
 import io
 import logging
 import secrets
+import socket
 import webbrowser
 from pathlib import Path
 from typing import Any
@@ -36,8 +37,11 @@ def serve(workspace: Workspace, *, port: int, open_browser: bool) -> None:
     # Other users of this machine can reach loopback too, but cannot guess the address.
     token = secrets.token_urlsafe(16)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = make_server(_HOST, port, make_app(workspace, token), threaded=True)
-    address = f"http://{_HOST}:{server.server_port}/{token}/"
+    # Bound here, since werkzeug would exit with the status of a failed gate if the port is taken.
+    with socket.create_server((_HOST, port)) as listener:
+        port = listener.getsockname()[1]
+        server = make_server(_HOST, port, make_app(workspace, token), threaded=True, fd=listener.fileno())
+    address = f"http://{_HOST}:{port}/{token}/"
     typer.echo(f"Editing {len(workspace.jobs)} photos at {address}\nPress Ctrl+C to stop.")
     if open_browser:
         webbrowser.open(address)

@@ -30,6 +30,10 @@ def annotation_files(source: Path) -> list[Path]:
     if not source.is_dir():
         raise AnnotationError(f"there is no folder {source}; `headseg-train init DIR` starts a project")
     files = files_under(source, {".json"})
+    # The store may lie inside the folder, as after `build .`, and its records are JSON too.
+    stores = [file.parent.with_name("bundles") for file in files if file.match("versions/00000001.json")]
+    records = {store.with_name(name) for store in stores if store.is_dir() for name in ("versions", "aliases", "names")}
+    files = [file for file in files if records.isdisjoint(file.parents)] if records else files
     if not files:
         raise AnnotationError(f"{source} holds no labelme files; `headseg-train import` converts other formats")
     return files

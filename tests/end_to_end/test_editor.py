@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from PIL import Image
 from headseg_runtime.batch import plan
 from headseg_runtime.editor.server import make_app
 from headseg_runtime.editor.workspace import Workspace
-from tests.commands import SCRIPTS, module, train
+from tests.commands import SCRIPTS, headseg, module, train
 from tests.drawn import astronaut, draw_portrait
 
 NASTY = "c<img src=x onerror=alert(1)>.png"
@@ -118,6 +119,11 @@ def test_eyes_by_hand_where_no_face_is_found(page, start_editor):
     expect(page.locator("#state")).to_have_text("saved")
     eyes = [shape["points"][0] for shape in json.loads(Path("out/b.json").read_text())["shapes"][-2:]]
     assert np.allclose(eyes, draw_portrait(0).eyes, atol=1)
+
+
+def test_a_port_that_is_taken():
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        assert "in use" in headseg("edit", "photos", "-o", "out", "--port", other.getsockname()[1], status=2)
 
 
 @pytest.fixture

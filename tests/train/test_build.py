@@ -64,6 +64,10 @@ def test_latest_follows_the_build_and_versions_are_not_repeated(annotations):
     assert [move["version"] for move in listed["history"]] == ["v1", "v2", "v1"]
 
 
+def test_a_store_inside_the_folder_is_not_read_as_annotations(annotations):
+    assert build(".")["digest"] == build(".")["digest"]
+
+
 def test_photos_and_settings_are_in_the_fingerprint(annotations):
     build()
     shutil.copy(annotations / "p01.png", annotations / "p00.png")
