@@ -53,7 +53,7 @@ def read_limited(path: Path, limit: int, refusal: type[HeadsegError]) -> bytes:
 def write_atomically(path: Path, data: bytes, *, replace: bool, durable: bool = False) -> None:
     """Readers see all of `data` or nothing. Without `replace`, raises FileExistsError if the file is there."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("xb") as file:
             file.write(data)
