@@ -86,6 +86,8 @@ class WritableStore(Store):
             raise StoreError(f"{self}: the record names/{digest}.json is damaged") from error
 
     def entries(self, folder: str) -> list[str]:
+        if "http" in self.fs.protocol:
+            return []  # many web servers refuse to list a folder
         try:
             with reaching(self.location):
                 paths = self.fs.ls(f"{self.root}/{folder}", detail=False)
@@ -94,7 +96,7 @@ class WritableStore(Store):
         return sorted(name for path in paths if not (name := PurePosixPath(path).name).startswith("."))
 
     def aliases(self) -> dict[str, str]:
-        """Each alias's digest. A web server that lists no folders shows `latest` alone."""
+        """Each alias's digest. A store on a web server shows `latest` alone."""
         names = sorted({LATEST, *filter(ALIAS_NAME.fullmatch, self.entries("aliases"))})
         return {name: move.digest for name in names if (move := self.move(name, self.move_count(name)))}
 

@@ -30,7 +30,7 @@ def test_the_whole_story(s3_store, tmp_path):
     train("promote", "v1", "production")
     train("push", "production", s3_store)
 
-    annotate("annotations", range(8, 30), size=0.3)
+    annotate("annotations", range(8, 30), size=2.5)
     assert train(*BUILD)["version"] == "v2"
     assert "dropped by" in train(*gate, status=1)
 
