@@ -37,13 +37,14 @@ def train(
     schedule: Schedule,
     *,
     encoder_pace: float,
+    keep_statistics: bool,
     seed: int,
     checkpoint: Path,
 ) -> None:
     """Trains `model` in place. A batch depends on the seed and the step alone, so a resumed run is the same run."""
     title, steps, batch_size, learning_rate = astuple(schedule)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    model.to(device, memory_format=torch.channels_last).train(not keep_statistics)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)  # tiny gradients would slow a CPU down
     optimizer = torch.optim.AdamW(_parameter_groups(model, encoder_pace), fused=True)
     done = 0
