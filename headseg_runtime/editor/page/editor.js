@@ -10,6 +10,7 @@ const photos = new Map();
 let names = [];
 let wanted = 0;
 let current = null;
+let failure = "";
 let previewing = false;
 let previewAddress = null;
 
@@ -38,6 +39,7 @@ function change(apply, isNewStep = true) {
 }
 
 function setEdit(edit) {
+  failure = "";
   current.edit = edit;
   current.eyes = edit.eyes ?? current.eyes;
   render();
@@ -80,6 +82,7 @@ async function open(index) {
   if (index < 0 || index >= names.length) return;
   wanted = index;
   current = null;
+  failure = "";
   history.replaceState(null, "", `#${index + 1}`);
   element("name").textContent = `${names[index]} (${index + 1} of ${names.length})`;
   stage.setPicture("");
@@ -100,6 +103,7 @@ async function save() {
   const edit = photo.edit;
   const { backups } = await (await ask(`photos/${photo.index}/save`, edit)).json();
   const notice = backups.length ? `What was there before is kept as ${backups.join(" and ")}.` : "";
+  failure = "";
   Object.assign(photo, { saved_edit: edit, existing: [], notice });
   render();
 }
@@ -107,7 +111,7 @@ async function save() {
 function render() {
   stage.draw(current?.outline ?? [], { eyes: current?.eyes ?? [], points: current?.edit.points ?? [] });
   const existing = current?.existing.length ? `Saving keeps a .bak copy of ${current.existing.join(" and ")}.` : "";
-  element("notice").textContent = current?.notice || existing;
+  element("notice").textContent = failure || current?.notice || existing;
   element("state").textContent = !current ? "" : same(current.edit, current.saved_edit) ? "saved" : "not saved";
   element("previous").disabled = wanted === 0;
   element("next").disabled = wanted === names.length - 1;
@@ -116,7 +120,8 @@ function render() {
 }
 
 function report(error) {
-  element("notice").textContent = error.message;
+  failure = error.message;
+  render();
 }
 
 const actions = {
