@@ -35,10 +35,10 @@ def bundle_bytes(ref: str | os.PathLike[str]) -> bytes:
     if file := _file_of(ref):
         return read_limited(file, BUNDLE_BYTES, BundleError)
     # Imported here to keep fsspec off the default path.
-    from .store import fetch, is_remote, open_location
+    from .store import Store, fetch, is_remote, open_location
 
     if place := _place_in_store(os.fspath(ref)):
-        store, name = place
+        store, name = Store(place[0]), place[1]
         return _through_cache(store, name) if is_remote(store.location) else store.bundle_bytes(store.resolve(name))
     with contextlib.suppress(FileNotFoundError):
         if is_remote(str(ref)):
@@ -46,16 +46,16 @@ def bundle_bytes(ref: str | os.PathLike[str]) -> bytes:
     raise BundleError(f"{label(ref)} is no bundle file, and not of the form STORE@NAME")
 
 
-def place_in_store(ref: str) -> "tuple[Store, str] | None":
-    """The store and the name in it, or None for a REF that is a file."""
+def place_in_store(ref: str) -> tuple[str, str] | None:
+    """The store's location and the name in it, or None for a REF that is a file."""
     return None if _file_of(ref) else _place_in_store(ref)
 
 
-def _place_in_store(ref: str) -> "tuple[Store, str] | None":
-    from .store import DEFAULT_STORE, Store
+def _place_in_store(ref: str) -> tuple[str, str] | None:
+    from .store import DEFAULT_STORE
 
     parts = _STORE_AND_NAME.fullmatch(ref)
-    return (Store(parts[1] or DEFAULT_STORE), parts[2]) if parts else None
+    return (parts[1] or DEFAULT_STORE, parts[2]) if parts else None
 
 
 def _file_of(ref: str | os.PathLike[str]) -> Path | None:

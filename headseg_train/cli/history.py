@@ -92,7 +92,7 @@ def verify(
     if Path(ref, "versions").is_dir():
         ref, whole_store = f"{ref}@latest", True
     if whole_store and (place := place_in_store(ref)):
-        store = WritableStore(place[0].location)
+        store = WritableStore(place[0])
         if problems := store_problems(store):
             raise StoreError("\n".join([f"{store} is damaged:", *problems]))
         count = len(store.versions())
@@ -141,7 +141,7 @@ def rollback(ref: Annotated[str, typer.Argument(metavar="STORE@ALIAS")], as_json
     place = place_in_store(ref)
     if place is None:
         raise StoreError(f"{label(ref)} is not of the form STORE@ALIAS")
-    store, alias = WritableStore(place[0].location), place[1]
+    store, alias = WritableStore(place[0]), place[1]
     digest = store.roll_back(alias)
     _print_alias(str(store), alias, store.version_of(digest), digest, as_json)
 

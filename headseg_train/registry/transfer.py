@@ -33,7 +33,7 @@ def find(ref: str) -> Found:
     """Reads the store itself, never the cache, since its state is what the trainer's commands are about."""
     store, alias = None, None
     if place := refs.place_in_store(ref):
-        store, name = WritableStore(place[0].location), place[1]
+        store, name = WritableStore(place[0]), place[1]
         data = store.bundle_bytes(store.resolve(name))
         alias = None if VERSION_NAME.fullmatch(name) or DIGEST_NAME.fullmatch(name) else name
     else:

@@ -48,15 +48,15 @@ class WritableStore(Store):
             if self._create(record_key("versions", len(digests) + 1), record.model_dump_json().encode()):
                 return f"v{len(digests) + 1}", True
 
-    def point(self, alias: str, digest: str, action: Action) -> bool:
-        """Whether the alias had to move."""
+    def point(self, alias: str, digest: str, action: Action) -> None:
+        """Records no move if the alias names that digest already."""
         while True:
             count = self.move_count(alias)
             current = self.move(alias, count)
             if current and current.digest == digest:
-                return False
+                return
             if self._append(alias, count, AliasMove(digest=digest, action=action, back=count, time=_now())):
-                return True
+                return
 
     def roll_back(self, alias: str) -> str:
         """Undoes the alias's last move that still stands, and gives the digest that it now names."""
