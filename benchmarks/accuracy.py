@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from headseg_runtime import Segmenter, geometry
-from headseg_runtime.lab import unit_lab
+from headseg_runtime import Segmenter
+from headseg_runtime.image import geometry
+from headseg_runtime.image.lab import unit_lab
 from headseg_train.evaluation.metrics import mean_interval
 from headseg_train.evaluation.scoring import Summary
 

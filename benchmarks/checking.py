@@ -8,9 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from headseg_runtime import Segmenter, geometry
-from headseg_runtime.parallel import Workers
-from headseg_train.checking import check_annotations
+from headseg_runtime import Segmenter
+from headseg_runtime.image import geometry
+from headseg_runtime.support.parallel import Workers
+from headseg_train.evaluation.checking import check_annotations
 from headseg_train.settings import LabelSettings
 
 from .common import Example, arguments, portraits, print_table

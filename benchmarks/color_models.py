@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from headseg_runtime import Segmenter, geometry, polar
+from headseg_runtime import Segmenter, polar
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.color.mixture import Mixture, monomials
-from headseg_runtime.lab import unit_lab
+from headseg_runtime.image import geometry
+from headseg_runtime.image.lab import unit_lab
 from headseg_train.evaluation.metrics import mean_interval
 
 from .common import Example, arguments, portraits, print_table

@@ -9,10 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from headseg_runtime import Segmenter, geometry, polar
+from headseg_runtime import Segmenter, polar
 from headseg_runtime.bundle.contents import Bundle
-from headseg_runtime.odds import sigmoid
-from headseg_runtime.raster import fill_outline
+from headseg_runtime.image import geometry
+from headseg_runtime.image.raster import fill_outline
+from headseg_runtime.support.odds import sigmoid
 from headseg_train.evaluation.metrics import boundary_f, iou
 
 from .common import ROOT, Example, arguments, build, portraits, print_table, timed

@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 from headseg_runtime import Segmenter
-from headseg_runtime.outputs import png
-from headseg_runtime.photo import read_photo
+from headseg_runtime.image.photo import read_photo
+from headseg_runtime.results.outputs import png
 
 from .common import SCRIPTS, arguments, median_milliseconds, print_table
 

@@ -15,8 +15,9 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from headseg_runtime import Segmenter, labelme_writer
-from headseg_runtime.photo import Photo, read_photo
+from headseg_runtime import Segmenter
+from headseg_runtime.image.photo import Photo, read_photo
+from headseg_runtime.results import labelme_writer
 from headseg_train.annotation.heads import LabelledHead
 from headseg_train.annotation.reader import Annotation
 from headseg_train.evaluation.scoring import Score, score_head

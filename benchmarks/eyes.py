@@ -3,10 +3,11 @@
 import numpy as np
 from skimage import data
 
-from headseg_runtime import Segmenter, geometry
-from headseg_runtime.photo import read_photo
-from headseg_runtime.pyramid import Pyramid
-from headseg_train.extra_photos import is_skipped
+from headseg_runtime import Segmenter
+from headseg_runtime.image import geometry
+from headseg_runtime.image.photo import read_photo
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_train.samples.extra_photos import is_skipped
 from headseg_train.settings import load_settings
 
 from .common import CELEB_SPLITS, ROOT, Example, arguments, celeb, portraits, print_table

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 import pymatting
 
-from headseg_runtime import geometry
+from headseg_runtime.image import geometry
+from headseg_runtime.image.photo import Photo, read_photo
 from headseg_runtime.matting.local_model import BAND_INSIDE, BAND_OUTSIDE
 from headseg_runtime.matting.matte import matted
-from headseg_runtime.photo import Photo, read_photo
 from headseg_train.evaluation.metrics import distance_to
 
 from .common import Example, arguments, portraits, print_table, timed

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from headseg_runtime import NoFaceError, Segmenter, geometry
+from headseg_runtime import NoFaceError, Segmenter
+from headseg_runtime.image import geometry
 from headseg_train.evaluation.metrics import boundary_f, iou
 
 from .color_stages import grabcut

@@ -17,9 +17,9 @@ from .errors import (
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .face.extract import extract_face
     from .head import Head
     from .segmenter import Segmenter
+    from .studio.extract import extract_face
 
 __all__ = [
     "ArgumentError",
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `--help` loads no numerical library.
-_MODULES = {"Head": ".head", "Segmenter": ".segmenter", "extract_face": ".face.extract"}
+_MODULES = {"Head": ".head", "Segmenter": ".segmenter", "extract_face": ".studio.extract"}
 
 
 def __getattr__(name: str) -> object:

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from . import limits
-from .arguments import checked_points
-from .confidence import confidence
-from .cutting.cut import cut
 from .errors import ArgumentError
-from .evidence import Evidence
-from .lazy import lazy
+from .image.photo import Photo
+from .image.points import checked_points
+from .image.raster import fill_outline
 from .matting.matte import matted
-from .photo import Photo
-from .raster import fill_outline
+from .outline.confidence import confidence
+from .outline.cut import cut
+from .outline.evidence import Evidence
+from .polar.shape_model import ShapeModel
 from .settings import CuttingSettings
-from .shape_model import ShapeModel
+from .support import limits
+from .support.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,15 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import checked_eyes
 from .bundle.contents import Bundle
+from .bundle.refs import DEFAULT, load_bundle
 from .color.evidence import ColorEvidence
 from .errors import ArgumentError, NoFaceError
-from .evidence import Evidence
 from .head import Head
+from .image.photo import Photo, PhotoSource, read_photo
+from .image.points import checked_eyes
 from .network.evidence import NetworkEvidence
-from .photo import Photo, PhotoSource, read_photo
-from .refs import DEFAULT, load_bundle
+from .outline.evidence import Evidence
 
 
 class Segmenter:

@@ -9,23 +9,23 @@ from threadpoolctl import threadpool_limits
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.manifest import Manifest, SampleEntry
 from headseg_runtime.bundle.reader import read_bundle
+from headseg_runtime.bundle.store import LATEST
 from headseg_runtime.errors import BundleError, StoreError
-from headseg_runtime.face_prior import FacePrior
-from headseg_runtime.parallel import Workers
-from headseg_runtime.store import LATEST
+from headseg_runtime.polar.prior_image import PriorImage
+from headseg_runtime.support.parallel import Workers
 
 from .choices import NetworkMode
 from .errors import AnnotationError
 from .evaluation.holdout import score_holdout
-from .extra_photos import ExtraPhotos
 from .fingerprint import fingerprint, library_versions
 from .fitting.prior import fit_prior, make_trimap
 from .fitting.shapes import complete_radii, fit_shapes
 from .network_modes import choose_mode, inherit_crop, make_networks
 from .registry.packing import pack
 from .registry.writable_store import FileNames, WritableStore
+from .samples.extra_photos import ExtraPhotos
+from .samples.training_set import Listing, TrainingSet, file_digest, list_annotations, load_training_set, refuse_invalid
 from .settings import Settings
-from .training_set import Listing, TrainingSet, file_digest, list_annotations, load_training_set, refuse_invalid
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _fit(
         radii = complete_radii(np.array([s.radii for s in data.fitted]), np.array([s.seen for s in data.fitted]))
         prior = fit_prior(data.labels, radii, settings)
         shapes, variance_explained = fit_shapes(radii, settings.shape)
-    networks = make_networks(mode, base, data, FacePrior.from_polar(prior, settings.polar), extra, settings, workers)
+    networks = make_networks(mode, base, data, PriorImage.from_polar(prior, settings.polar), extra, settings, workers)
 
     inherited = base.manifest if base else None
     samples = {False: data.fitted, True: data.held_out}

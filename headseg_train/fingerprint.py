@@ -12,9 +12,9 @@ from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.bundle.contents import Bundle
 
 from .choices import NetworkMode
-from .extra_photos import ExtraPhotos
+from .samples.extra_photos import ExtraPhotos
+from .samples.training_set import Listing, file_digest
 from .settings import Settings
-from .training_set import Listing, file_digest
 
 
 def fingerprint(

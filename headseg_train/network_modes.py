@@ -6,19 +6,19 @@ from importlib.util import find_spec
 
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.manifest import NetworkEntry
-from headseg_runtime.face_prior import FacePrior
+from headseg_runtime.detect.detector import EyeLocator
 from headseg_runtime.network.head_network import HeadNetwork
-from headseg_runtime.network.locator import EyeLocator
-from headseg_runtime.parallel import Workers
+from headseg_runtime.polar.prior_image import PriorImage
+from headseg_runtime.support.parallel import Workers
 
 from .choices import NetworkMode
 from .errors import AnnotationError, SettingsError
-from .extra_photos import ExtraPhotos
 from .fitting import adapt
 from .fitting.convention import other_convention
-from .samples import Sample, load_portrait
+from .samples.extra_photos import ExtraPhotos
+from .samples.projection import Sample, load_portrait
+from .samples.training_set import TrainingSet, all_or_raise
 from .settings import LabelSettings, Settings
-from .training_set import TrainingSet, all_or_raise
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def make_networks(
     mode: NetworkMode,
     base: Bundle | None,
     data: TrainingSet,
-    prior: FacePrior,
+    prior: PriorImage,
     extra: ExtraPhotos,
     settings: Settings,
     workers: Workers,
@@ -86,7 +86,7 @@ def make_networks(
 
 
 def _adapt(
-    base: HeadNetwork, samples: list[Sample], data: TrainingSet, prior: FacePrior, settings: Settings, workers: Workers
+    base: HeadNetwork, samples: list[Sample], data: TrainingSet, prior: PriorImage, settings: Settings, workers: Workers
 ) -> tuple[HeadNetwork, str]:
     if len(samples) >= adapt.FEWEST_PHOTOS:
         samples = samples[: adapt.MOST_PHOTOS]
@@ -105,6 +105,6 @@ def _adapt(
 
 
 def _draw_pixels(
-    sample: Sample, labels: LabelSettings, base: HeadNetwork, prior: FacePrior, photos: int
+    sample: Sample, labels: LabelSettings, base: HeadNetwork, prior: PriorImage, photos: int
 ) -> adapt.Pixels:
     return adapt.draw_pixels(load_portrait(sample, labels), base, prior, photos)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from headseg_runtime.files import write_output
+from headseg_runtime.support.files import write_output
 
 from .errors import SettingsError
 from .settings import FILE_NAME

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from headseg_runtime.files import read_limited
-from headseg_runtime.limits import MEGABYTE
 from headseg_runtime.settings import RuntimeSettings, Section, describe
+from headseg_runtime.support.files import read_limited
+from headseg_runtime.support.limits import MEGABYTE
 
 from .errors import SettingsError
 

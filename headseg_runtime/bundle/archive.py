@@ -10,8 +10,8 @@ import zlib
 from pydantic import ValidationError
 
 from ..errors import DamagedBundleError, ForeignBundleError, NewerBundleError
-from ..limits import BUNDLE_BYTES, MEGABYTE
 from ..settings import describe
+from ..support.limits import BUNDLE_BYTES, MEGABYTE
 from .manifest import FORMAT, FORMAT_VERSION, NAME, Manifest
 
 _MEMBER_NAME = re.compile(r"\w+\.\w+", re.ASCII)

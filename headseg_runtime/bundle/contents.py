@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..face_prior import FacePrior
+from ..detect.detector import EyeLocator
 from ..network.head_network import HeadNetwork
-from ..network.locator import EyeLocator
-from ..shape_model import ShapeModel
+from ..polar.prior_image import PriorImage
+from ..polar.shape_model import ShapeModel
 from .manifest import Manifest
 
 
@@ -26,5 +26,5 @@ class Bundle:
     """The SHA-256 of the file that it was read from."""
 
     @cached_property
-    def face_prior(self) -> FacePrior:
-        return FacePrior.from_polar(self.prior, self.manifest.settings.polar)
+    def face_prior(self) -> PriorImage:
+        return PriorImage.from_polar(self.prior, self.manifest.settings.polar)

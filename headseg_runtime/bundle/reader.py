@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from .. import face_prior
+from ..detect.detector import EyeLocator
 from ..errors import BundleError, DamagedBundleError, ForeignBundleError, NewerBundleError
 from ..network.head_network import HeadNetwork
-from ..network.locator import EyeLocator
-from ..shape_model import ShapeModel
+from ..polar import prior_image
+from ..polar.shape_model import ShapeModel
 from .archive import digest_of, unpack
 from .contents import Bundle
 
@@ -45,7 +45,7 @@ def _read(data: bytes) -> Bundle:
         network = HeadNetwork(
             model=member("network.onnx"),
             last_layer=array("last_layer.npy", "<f4", None),
-            prior=face_prior.FacePrior(array("network_prior.npy", "<f4", (face_prior.PIXELS,) * 2)),
+            prior=prior_image.PriorImage(array("network_prior.npy", "<f4", (prior_image.PIXELS,) * 2)),
             settings=settings.network,
         )
     return Bundle(

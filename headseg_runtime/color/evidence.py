@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from .. import geometry, polar
+from .. import polar
 from ..bundle.contents import Bundle
 from ..errors import NoFaceError
-from ..lab import unit_lab
-from ..odds import logit, sigmoid
-from ..photo import Photo
+from ..image import geometry
+from ..image.lab import unit_lab
+from ..image.photo import Photo
+from ..support.odds import logit, sigmoid
 from .mixture import Mixture, monomials
 from .rough import fit_radii
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ..compiled import compiled
+from ..polar.shape_model import ShapeModel
 from ..settings import ColorSettings
-from ..shape_model import ShapeModel
+from ..support.compiled import compiled
 
 _MOST_PROJECTIONS = 30
 _CONVERGED = 1e-3

@@ -15,9 +15,9 @@ from pydantic import ValidationError
 from werkzeug.serving import make_server
 
 from ..errors import ArgumentError, HeadsegError, NoFaceError, describe_failure
-from ..limits import MEGABYTE
-from ..outputs import png
+from ..results.outputs import png
 from ..settings import describe
+from ..support.limits import MEGABYTE
 from .workspace import Edit, Workspace
 
 _HOST = "127.0.0.1"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from ..batch import Job
 from ..bundle.archive import digest_of
-from ..files import write_atomically
 from ..head import Head
-from ..outputs import annotation, png
-from ..photo import Photo, read_photo
+from ..image.photo import Photo, read_photo
+from ..results.batch import Job
+from ..results.outputs import annotation, png
 from ..segmenter import Segmenter
+from ..support.files import write_atomically
 
 Point = tuple[float, float]
 

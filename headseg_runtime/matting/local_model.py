@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..pyramid import shrunk
+from ..image.pyramid import shrunk
 
 # Lengths are in eye distances. The band is wider inside, since an outline runs around loose hair.
 BAND_INSIDE = 0.35

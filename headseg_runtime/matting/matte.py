@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from .. import geometry
-from ..compiled import compiled
-from ..photo import Photo
-from ..pyramid import shrunk
+from ..image import geometry
+from ..image.photo import Photo
+from ..image.pyramid import shrunk
+from ..support.compiled import compiled
 from .local_model import BAND_INSIDE, BAND_OUTSIDE, COLOR_REACH, local_model
 
 _WORKING_EYE_DISTANCE = 56

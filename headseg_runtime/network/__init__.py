@@ -1,1 +1,1 @@
-"""The ONNX networks: the eye locator and the evidence of the `network` method."""
+"""From a frame to the chance of head and of each part: the `network` method."""

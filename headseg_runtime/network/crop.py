@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from .. import geometry
-from ..pyramid import Pyramid
-from .onnx_net import color_planes
+from ..image import geometry
+from ..image.pyramid import Pyramid
+from ..support.onnx_net import color_planes
 
 _CENTRE = np.array([0.0, 0.35])
 _NARROWEST_SPAN = 3.6

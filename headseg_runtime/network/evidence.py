@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from .. import geometry
 from ..errors import NoFaceError
-from ..odds import sigmoid
-from ..pyramid import Pyramid
+from ..image import geometry
+from ..image.pyramid import Pyramid
+from ..support.odds import sigmoid
 from .crop import Crop
 from .head_network import LOGITS_TO_CROP, HeadNetwork
 

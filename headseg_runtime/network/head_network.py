@@ -6,12 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from .. import geometry
 from ..errors import BundleError
-from ..face_prior import FacePrior
+from ..image import geometry
+from ..polar.prior_image import PriorImage
 from ..settings import NetworkSettings
+from ..support.onnx_net import OnnxNet
 from .crop import Crop, mirrored
-from .onnx_net import OnnxNet
 
 OUTPUTS = ("fine", "coarse", "deep")
 # Takes a point of the logits to the crop, which has twice their resolution.
@@ -23,7 +23,7 @@ class HeadNetwork:
     model: bytes
     last_layer: np.ndarray
     """One weight for each feature of each output and for the prior's logit, then the bias."""
-    prior: FacePrior
+    prior: PriorImage
     """The prior that the last layer was fitted with, which need not be the bundle's own."""
     settings: NetworkSettings
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from headseg_runtime import limits
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.files import read_limited
 from headseg_runtime.settings import describe
+from headseg_runtime.support import limits
+from headseg_runtime.support.files import read_limited
 
 from ..errors import AnnotationError
 from .labels import plain

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from headseg_runtime.errors import PhotoError
-from headseg_runtime.photo import opened_image
+from headseg_runtime.image.photo import opened_image
 
 from ..errors import AnnotationError
 from .document import Shape

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from headseg_runtime import geometry
+from headseg_runtime.image import geometry
 
 from ..errors import AnnotationError
 from ..settings import LabelSettings

@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
-from headseg_runtime.files import PHOTO_SUFFIXES, folded
+from headseg_runtime.support.files import PHOTO_SUFFIXES, folded
 
 
 def find_photo(annotation: Path, stated: str | None) -> Path | None:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from headseg_runtime import geometry
 from headseg_runtime.bundle.archive import digest_of
+from headseg_runtime.detect.detector import EyeLocator
 from headseg_runtime.errors import HeadsegError
-from headseg_runtime.files import files_under
-from headseg_runtime.labelme_writer import DRAFT_FLAG
-from headseg_runtime.network.locator import EyeLocator
-from headseg_runtime.photo import Photo, check_size, decode_photo, read_photo_bytes
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.image import geometry
+from headseg_runtime.image.photo import Photo, check_size, decode_photo, read_photo_bytes
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.results.labelme_writer import DRAFT_FLAG
+from headseg_runtime.support.files import files_under
 
 from ..errors import AnnotationError
 from ..settings import LabelSettings

@@ -1,6 +1,6 @@
 """`headseg-train`. Commands import their work when they run, which keeps `--help` quick."""
 
-from headseg_runtime.cli_base import make_app
+from headseg_runtime.cli.base import make_app
 
 from . import annotating, building, history, scoring, shipping
 

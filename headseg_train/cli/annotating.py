@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli_base import BAD_INPUT, GATE_FAILED, BundleOption, Jobs, Json, complain, print_json
+from headseg_runtime.cli.base import BAD_INPUT, GATE_FAILED, BundleOption, Jobs, Json, complain, print_json
 
 from .options import Annotations, Config, print_rows, print_table, report_one
 
@@ -24,7 +24,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Convert another tool's annotations to labelme files. Existing ones are kept."""
-    from headseg_runtime.parallel import Workers
+    from headseg_runtime.support.parallel import Workers
 
     from ..importers.convert import import_annotations
     from ..importers.label_map import LabelMap
@@ -60,9 +60,9 @@ def check(
 ) -> None:
     """List every problem in a set of annotations. Exits 2 if a file is invalid."""
     from headseg_runtime import Segmenter
-    from headseg_runtime.parallel import Workers
+    from headseg_runtime.support.parallel import Workers
 
-    from ..checking import check_annotations
+    from ..evaluation.checking import check_annotations
     from ..settings import load_settings
 
     checked = check_annotations(annotations, Segmenter.load(bundle), load_settings(config).labels, Workers(jobs))
@@ -88,9 +88,9 @@ def annotate(
 ) -> None:
     """Draft an outline for each photo that has none, then open labelme."""
     from headseg_runtime import Segmenter
-    from headseg_runtime.parallel import Workers
+    from headseg_runtime.support.parallel import Workers
 
-    from ..drafting import find_labelme, open_labelme, write_drafts
+    from ..annotation.drafting import find_labelme, open_labelme, write_drafts
     from ..settings import load_settings
 
     labels = load_settings(config).labels

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli_base import Jobs, Json, Scheduler, print_json
+from headseg_runtime.cli.base import Jobs, Json, Scheduler, print_json
 
 from ..choices import NetworkMode
 from .options import Annotations, Config, SkipInvalid, StoreOption, print_rows
@@ -33,8 +33,8 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build a bundle from labelme annotations, and make it the store's latest."""
-    from headseg_runtime.parallel import Workers
-    from headseg_runtime.refs import load_bundle
+    from headseg_runtime.bundle.refs import load_bundle
+    from headseg_runtime.support.parallel import Workers
 
     from ..build import build as build_bundle
     from ..registry.card import facts, sample_counts

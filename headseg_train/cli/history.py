@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from headseg_runtime.cli_base import Json, print_json
+from headseg_runtime.cli.base import Json, print_json
 from headseg_runtime.errors import StoreError
 
 from .options import Ref, Report, StoreOption, print_rows, print_table, report_one, write_report
@@ -59,7 +59,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Describe a bundle."""
-    from headseg_runtime.refs import label
+    from headseg_runtime.bundle.refs import label
 
     from ..registry.card import facts, sample_counts
     from ..registry.transfer import find
@@ -84,7 +84,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check a bundle against its hashes."""
-    from headseg_runtime.refs import label, place_in_store
+    from headseg_runtime.bundle.refs import label, place_in_store
 
     from ..registry.transfer import find, store_problems
     from ..registry.writable_store import WritableStore
@@ -134,7 +134,7 @@ def promote(
 
 def rollback(ref: Annotated[str, typer.Argument(metavar="STORE@ALIAS")], as_json: Json = False) -> None:
     """Undo an alias's last move. Repeat it to go further back."""
-    from headseg_runtime.refs import label, place_in_store
+    from headseg_runtime.bundle.refs import label, place_in_store
 
     from ..registry.writable_store import WritableStore
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from headseg_runtime.cli_base import print_json
+from headseg_runtime.cli.base import print_json
 
 from ..text_tables import aligned
 
@@ -43,7 +43,7 @@ def report_one(fields: dict[str, Any], sentence: str, as_json: bool) -> None:
 
 
 def write_report(path: Path, title: str, parts: list[str]) -> None:
-    from headseg_runtime.files import write_output
+    from headseg_runtime.support.files import write_output
 
     from ..report.html import page
 

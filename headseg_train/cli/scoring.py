@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli_base import GATE_FAILED, Jobs, Json, MethodOption, Scheduler, print_json
+from headseg_runtime.cli.base import GATE_FAILED, Jobs, Json, MethodOption, Scheduler, print_json
 
 from ..errors import SettingsError
 from .options import Annotations, Config, Ref, Report, SkipInvalid, write_report
@@ -31,8 +31,8 @@ def eval_(
 ) -> None:
     """Score a bundle on annotated photos that it was not fitted on."""
     from headseg_runtime import Segmenter
-    from headseg_runtime.parallel import Workers
-    from headseg_runtime.refs import label
+    from headseg_runtime.bundle.refs import label
+    from headseg_runtime.support.parallel import Workers
 
     from ..evaluation import tables
     from ..evaluation.evaluate import evaluate

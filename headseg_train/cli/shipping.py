@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli_base import Json, Overwrite
+from headseg_runtime.cli.base import Json, Overwrite
 
 from .options import Ref, StoreOption, report_one
 
@@ -55,7 +55,7 @@ def pull(ref: Ref, store: StoreOption = "artifacts", as_json: Json = False) -> N
 
 
 def _write(file: Path, data: bytes, overwrite: bool) -> None:
-    from headseg_runtime.files import write_output
+    from headseg_runtime.support.files import write_output
 
     if not (file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data):
         write_output(file, data, overwrite=overwrite)

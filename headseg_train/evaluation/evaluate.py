@@ -7,11 +7,11 @@ from typing import Any
 
 from headseg_runtime import Segmenter
 from headseg_runtime.errors import HeadsegError
-from headseg_runtime.parallel import Workers
+from headseg_runtime.support.parallel import Workers
 
 from ..errors import AnnotationError
+from ..samples.training_set import list_annotations, refuse_invalid
 from ..settings import LabelSettings
-from ..training_set import list_annotations, refuse_invalid
 from .metrics import mean_interval
 from .scoring import Score, Summary, score_file
 

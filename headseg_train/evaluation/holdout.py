@@ -4,11 +4,11 @@ from functools import partial
 
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.manifest import Scores
-from headseg_runtime.parallel import Workers
+from headseg_runtime.support.parallel import Workers
 
-from ..samples import Sample
+from ..samples.projection import Sample
+from ..samples.training_set import all_or_raise
 from ..settings import LabelSettings
-from ..training_set import all_or_raise
 
 
 def score_holdout(bundle: Bundle, held_out: list[Sample], labels: LabelSettings, workers: Workers) -> Scores | None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from headseg_runtime import Segmenter, geometry
+from headseg_runtime import Segmenter
 from headseg_runtime.errors import NoFaceError
-from headseg_runtime.photo import Photo
+from headseg_runtime.image import geometry
+from headseg_runtime.image.photo import Photo
 
 from ..annotation.heads import LabelledHead
 from ..annotation.reader import Annotation

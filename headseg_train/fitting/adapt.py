@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from headseg_runtime import geometry
-from headseg_runtime.face_prior import FacePrior
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.network.crop import Crop
 from headseg_runtime.network.head_network import LOGITS_TO_CROP, HeadNetwork
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.polar.prior_image import PriorImage
 
 from ..evaluation.metrics import iou
-from ..portrait import Portrait
+from ..samples.portrait import Portrait
 
 FEWEST_PHOTOS = 8
 # The layer has some 150 weights, which more photos or pixels than this do not improve.
@@ -37,7 +37,7 @@ class Pixels:
     base_says_head: np.ndarray
 
 
-def draw_pixels(portrait: Portrait, base: HeadNetwork, prior: FacePrior, photos: int) -> Pixels:
+def draw_pixels(portrait: Portrait, base: HeadNetwork, prior: PriorImage, photos: int) -> Pixels:
     """One photo's share of the pixels, if there are this many `photos`."""
     crop = Crop(Pyramid(portrait.rgb), portrait.eyes, base.settings.span, base.settings.pixels)
     features = base.features(crop)
@@ -54,7 +54,7 @@ def draw_pixels(portrait: Portrait, base: HeadNetwork, prior: FacePrior, photos:
     )
 
 
-def adapt(photos: Sequence[Pixels], base: HeadNetwork, prior: FacePrior) -> tuple[HeadNetwork, str]:
+def adapt(photos: Sequence[Pixels], base: HeadNetwork, prior: PriorImage) -> tuple[HeadNetwork, str]:
     """The refitted network if it wins in cross-validation, else `base`; and which it was, in words."""
     from sklearn.linear_model import LogisticRegression
 

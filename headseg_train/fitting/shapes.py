@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from headseg_runtime.shape_model import ShapeModel
+from headseg_runtime.polar.shape_model import ShapeModel
 
 from ..settings import ShapeSettings
 from .prior import mirrored_rays

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from headseg_runtime import labelme_writer
 from headseg_runtime.errors import HeadsegError
-from headseg_runtime.files import PHOTO_SUFFIXES, files_under, write_output
-from headseg_runtime.parallel import Workers
+from headseg_runtime.results import labelme_writer
+from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, write_output
+from headseg_runtime.support.parallel import Workers
 
 from ..annotation.document import read_json
 from ..errors import AnnotationError

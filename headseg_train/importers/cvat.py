@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image
 
-from headseg_runtime.files import read_limited
-from headseg_runtime.limits import ANNOTATION_BYTES
+from headseg_runtime.support.files import read_limited
+from headseg_runtime.support.limits import ANNOTATION_BYTES
 
 from ..errors import AnnotationError
 from .items import Drawing, Item, Region, box, checked_size, ellipse, from_runs, rotated

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from headseg_runtime.photo import check_size
+from headseg_runtime.image.photo import check_size
 
 from ..errors import AnnotationError
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
-from headseg_runtime.files import PHOTO_SUFFIXES, folded
+from headseg_runtime.support.files import PHOTO_SUFFIXES, folded
 
 from ..errors import AnnotationError
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from headseg_runtime import geometry
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
 
 Item = TypeVar("Item")
 

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from headseg_runtime import geometry
-from headseg_runtime.network.locator import CELL, CLOSE_UP_TO_FACE, EyeLocator
-from headseg_runtime.network.onnx_net import MID_GREY, color_planes
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.detect.detector import CELL, CLOSE_UP_TO_FACE, EyeLocator
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.support.onnx_net import MID_GREY, color_planes
 
-from ..portrait import Portrait
+from ..samples.portrait import Portrait
 from . import augment
 
 PIXELS = 128

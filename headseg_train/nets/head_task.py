@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from headseg_runtime import geometry
-from headseg_runtime.face_prior import FacePrior
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.network import crop
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 
-from ..portrait import Portrait
+from ..samples.portrait import Portrait
 from . import augment
 
 
@@ -22,7 +22,7 @@ class HeadTask:
         self,
         portraits: Sequence[Portrait],
         backgrounds: Sequence[Pyramid],
-        prior: FacePrior,
+        prior: PriorImage,
         settings: NetworkSettings,
     ) -> None:
         self._portraits = portraits

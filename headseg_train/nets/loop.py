@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from headseg_runtime.errors import HeadsegError
-from headseg_runtime.progress import track
+from headseg_runtime.support.progress import track
 
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _WARM_UP = 0.05

@@ -9,13 +9,14 @@ import torch
 
 from headseg_runtime import __version__
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.face_prior import FacePrior
-from headseg_runtime.network import head_network, locator
+from headseg_runtime.detect import detector as locator
+from headseg_runtime.network import head_network
 from headseg_runtime.network.head_network import HeadNetwork
+from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 
-from ..extra_photos import ExtraPhotos
-from ..portrait import Portrait
+from ..samples.extra_photos import ExtraPhotos
+from ..samples.portrait import Portrait
 from ..settings import TrainingSettings
 from . import eye_task, loop
 from .head_task import HeadTask
@@ -36,7 +37,7 @@ class Trainer:
     extra: ExtraPhotos
     settings: TrainingSettings
 
-    def head_network(self, prior: FacePrior, shape: NetworkSettings, base: HeadNetwork | None) -> HeadNetwork:
+    def head_network(self, prior: PriorImage, shape: NetworkSettings, base: HeadNetwork | None) -> HeadNetwork:
         """Fine-tunes `base`, or without one trains from the start."""
         torch.manual_seed(self.settings.seed)
         model = HeadNet()

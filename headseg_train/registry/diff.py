@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from headseg_runtime.bundle.contents import Bundle
-from headseg_runtime.odds import sigmoid
+from headseg_runtime.support.odds import sigmoid
 
-from ..samples import pair_digest
+from ..samples.projection import pair_digest
 from ..text_tables import aligned
 from .transfer import Found
 

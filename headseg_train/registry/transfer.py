@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from headseg_runtime import refs
+from headseg_runtime.bundle import refs
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.reader import read_bundle
+from headseg_runtime.bundle.store import DIGEST_NAME, LATEST, VERSION_NAME, record_key
 from headseg_runtime.errors import BundleError, StoreError
-from headseg_runtime.store import DIGEST_NAME, LATEST, VERSION_NAME, record_key
 
 from .writable_store import FileNames, WritableStore
 

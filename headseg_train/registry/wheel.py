@@ -6,7 +6,7 @@ import keyword
 import re
 import sys
 
-from headseg_runtime.refs import PACKAGE_ENTRY_POINTS
+from headseg_runtime.bundle.refs import PACKAGE_ENTRY_POINTS
 
 from ..errors import SettingsError
 from .packing import zipped

@@ -7,9 +7,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel, ValidationError
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.errors import StoreError
-from headseg_runtime.files import write_atomically
-from headseg_runtime.store import (
+from headseg_runtime.bundle.store import (
     ALIAS_NAME,
     DIGEST_NAME,
     LATEST,
@@ -21,6 +19,8 @@ from headseg_runtime.store import (
     reaching,
     record_key,
 )
+from headseg_runtime.errors import StoreError
+from headseg_runtime.support.files import write_atomically
 
 
 class FileNames(BaseModel):

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from headseg_runtime import geometry
-from headseg_runtime.outputs import draw_outlines
+from headseg_runtime.image import geometry
+from headseg_runtime.results.outputs import draw_outlines
 
 from ..annotation.reader import Annotation
 from ..evaluation import tables

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from headseg_runtime.batch import plan
 from headseg_runtime.editor.server import make_app
 from headseg_runtime.editor.workspace import Workspace
+from headseg_runtime.results.batch import plan
 from tests.commands import SCRIPTS, headseg, module, train
 from tests.drawn import astronaut, draw_portrait
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from headseg_runtime.parallel import Workers
+from headseg_runtime.support.parallel import Workers
 from headseg_train.build import build
 from headseg_train.registry.writable_store import WritableStore
 from headseg_train.settings import Settings

@@ -21,7 +21,7 @@ from headseg_runtime import (
 )
 from headseg_runtime.bundle.manifest import FORMAT_VERSION
 from headseg_runtime.bundle.reader import read_bundle
-from headseg_runtime.refs import DEFAULT_FILE
+from headseg_runtime.bundle.refs import DEFAULT_FILE
 from headseg_train.registry.packing import zipped
 from tests.drawn import draw_portrait, iou
 

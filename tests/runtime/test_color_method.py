@@ -5,7 +5,7 @@ from scipy.stats import multivariate_normal
 from headseg_runtime import ArgumentError, polar
 from headseg_runtime.color.mixture import Mixture, monomials
 from headseg_runtime.color.rough import chi_squared, fit_radii
-from headseg_runtime.raster import fill_outline
+from headseg_runtime.image.raster import fill_outline
 from headseg_runtime.settings import ColorSettings
 from tests.drawn import ASTRONAUT_EYES, ASTRONAUT_OUTLINE, astronaut, draw_portrait, iou, polygon_mask
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
-from headseg_runtime.cutting.closed_path import best_closed_path
-from headseg_runtime.cutting.cluster_tree import boundary_strengths
-from headseg_runtime.cutting.spline import closed_spline
+from headseg_runtime.outline.closed_path import best_closed_path
+from headseg_runtime.outline.cluster_tree import boundary_strengths
+from headseg_runtime.outline.spline import closed_spline
 
 
 def test_clusters_merge_by_size_weighted_means():

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from headseg_runtime import NoFaceError, geometry
-from headseg_runtime.refs import DEFAULT_FILE
+from headseg_runtime import NoFaceError
+from headseg_runtime.bundle.refs import DEFAULT_FILE
+from headseg_runtime.image import geometry
 from tests.drawn import ASTRONAUT_EYES, ASTRONAUT_OUTLINE, astronaut, astronaut_variant, iou, polygon_mask
 
 

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from headseg_runtime import ArgumentError, NoFaceError, extract_face
-from headseg_runtime.face.rows import between_outermost
+from headseg_runtime.studio.rows import between_outermost
 from tests.commands import headseg
 
 

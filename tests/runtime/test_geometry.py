@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import grid_points_in_poly
 
-from headseg_runtime import geometry, polar
-from headseg_runtime.pyramid import Pyramid
-from headseg_runtime.raster import fill_outline
+from headseg_runtime import polar
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.image.raster import fill_outline
 from headseg_runtime.settings import PolarSettings
 
 EYES = np.array([[40.0, 50.0], [60.0, 50.0]])

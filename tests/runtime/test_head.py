@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from headseg_runtime import ArgumentError
+from headseg_runtime.image.photo import Photo
 from headseg_runtime.matting.matte import matted
-from headseg_runtime.photo import Photo
 from tests.drawn import astronaut, draw_portrait, iou
 
 # They set the matte's scale, and keep the face out of the picture.

@@ -11,8 +11,8 @@ from PIL import Image, ImageCms
 from skimage.color import rgb2lab
 
 from headseg_runtime import PhotoError
-from headseg_runtime.lab import unit_lab
-from headseg_runtime.photo import decode_photo, read_photo
+from headseg_runtime.image.lab import unit_lab
+from headseg_runtime.image.photo import decode_photo, read_photo
 from tests.commands import module
 from tests.drawn import astronaut, draw_portrait
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from headseg_train import drafting
+from headseg_train.annotation import drafting
 from tests.commands import module, train
 from tests.drawn import astronaut_variant, iou, polygon_mask, shape
 

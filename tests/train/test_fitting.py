@@ -7,7 +7,7 @@ from headseg_train.annotation.heads import LabelledHead
 from headseg_train.evaluation.metrics import boundary_f, iou, mean_interval
 from headseg_train.fitting.prior import LabelCounts, fit_prior, make_trimap
 from headseg_train.fitting.shapes import augmented, complete_radii, fit_shapes
-from headseg_train.samples import polar_labels
+from headseg_train.samples.projection import polar_labels
 from headseg_train.settings import Settings, ShapeSettings
 
 SETTINGS = Settings()

@@ -6,9 +6,9 @@ from PIL import Image
 from skimage import data
 
 from headseg_runtime import Segmenter
+from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.network.crop import Crop
-from headseg_runtime.network.onnx_net import OnnxNet
-from headseg_runtime.pyramid import Pyramid
+from headseg_runtime.support.onnx_net import OnnxNet
 from headseg_train.fitting.adapt import Pixels, adapt
 from tests.commands import module, train
 from tests.drawn import astronaut_variant, draw_portrait, iou

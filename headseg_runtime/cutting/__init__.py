@@ -1,1 +1,0 @@
-"""Cluster Cutting (Schneider et al., section 3)."""

@@ -1,0 +1,1 @@
+"""From a photo to the faces in it, each with its frame."""

@@ -1,0 +1,1 @@
+"""Decoding, colour spaces, frames and warps. Nothing here knows what a head is."""

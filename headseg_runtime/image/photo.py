@@ -1,0 +1,174 @@
+"""The one decoder of photos, for the trainer and the runtime."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..errors import HeadsegError, PhotoError
+from ..support import limits
+from ..support.files import read_limited
+from .pyramid import Pyramid
+
+PhotoSource: TypeAlias = "str | os.PathLike[str] | Image.Image | np.ndarray | Photo"
+
+# Pillow reads more, some of it by running other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+_BEHIND_TRANSPARENCY = 128
+
+
+class Photo(Pyramid):
+    """An upright photo. `image` is opaque sRGB, to be judged; `colors` and `profile` are to be shown."""
+
+    def __init__(
+        self,
+        colors: np.ndarray,
+        *,
+        srgb: np.ndarray | None = None,
+        profile: bytes | None = None,
+        opacity: np.ndarray | None = None,
+    ) -> None:
+        judged = colors if srgb is None else srgb
+        if opacity is not None:
+            flat = Image.new("RGB", colors.shape[1::-1], (_BEHIND_TRANSPARENCY,) * 3)
+            flat.paste(Image.fromarray(judged), mask=Image.fromarray(opacity))
+            judged = np.asarray(flat)
+        super().__init__(judged)
+        self.colors = colors
+        self.profile = profile
+        self.opacity = opacity
+
+    def cutout(self, rgba: np.ndarray) -> Image.Image:
+        """Pixels taken from `colors` as an image, with the colour profile and no other metadata."""
+        image = Image.fromarray(rgba)
+        if self.profile:
+            image.info["icc_profile"] = self.profile
+        return image
+
+
+def read_photo(source: PhotoSource) -> Photo:
+    if isinstance(source, Photo):
+        return source
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if isinstance(source, Image.Image):
+        with _decoding(getattr(source, "filename", "") or "the image"):
+            check_size(source.size)
+            return _from_image(ImageOps.exif_transpose(source))
+    if isinstance(source, str | os.PathLike):
+        return decode_photo(read_photo_bytes(Path(source)), str(source))
+    raise PhotoError(f"a photo is a path, a PIL image or an RGB array, not {type(source).__name__}")
+
+
+def read_photo_bytes(path: Path) -> bytes:
+    return read_limited(path, limits.PHOTO_BYTES, PhotoError)
+
+
+def decode_photo(data: bytes, name: str, *, turn_upright: bool = True) -> Photo:
+    with opened_image(data, name) as image:
+        if turn_upright:
+            ImageOps.exif_transpose(image, in_place=True)
+        return _from_image(image)
+
+
+@contextmanager
+def opened_image(data: bytes, name: str) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever goes wrong inside the block is a PhotoError that names it."""
+    with _decoding(name):
+        if not data:
+            raise PhotoError("the file is empty")
+        formats = _heic_format() if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS else _FORMATS
+        with Image.open(io.BytesIO(data), formats=formats) as image:
+            check_size(image.size)
+            yield image
+
+
+def check_size(size: tuple[int, int]) -> None:
+    width, height = size
+    if min(size) < 1:
+        raise PhotoError(f"{width} x {height} is no size for a photo")
+    if width * height > limits.PHOTO_PIXELS or max(size) > limits.PHOTO_SIDE:
+        raise PhotoError(f"{width} x {height} is {_over_the_limit()}")
+
+
+def _over_the_limit() -> str:
+    return f"over the limit of {limits.PHOTO_PIXELS // 10**6} megapixels, or {limits.PHOTO_SIDE} pixels a side"
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except HeadsegError as error:
+        raise PhotoError(f"{name}: {error}") from error
+    except Image.DecompressionBombError as error:
+        raise PhotoError(f"{name}: {_over_the_limit()}") from error
+    except Image.UnidentifiedImageError as error:
+        raise PhotoError(f"{name}: damaged, or not a photo in {', '.join(_FORMATS)} or HEIC format") from error
+    except Exception as error:  # Pillow's decoders raise many types for a damaged file
+        raise PhotoError(f"{name}: cannot be decoded: {error}") from error
+
+
+def _heic_format() -> tuple[str, ...]:
+    try:
+        import pillow_heif
+    except ImportError:
+        raise PhotoError("HEIC photos need the `heic` extra: pip install 'headseg[heic]'") from None
+    pillow_heif.register_heif_opener()
+    return ("HEIF", "AVIF")
+
+
+def _from_array(array: np.ndarray) -> Photo:
+    if array.dtype not in (np.uint8, np.uint16) or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
+        raise PhotoError(
+            f"an array must be uint8 or uint16, and grey, RGB or RGBA with channels last; "
+            f"this one is {array.dtype} {array.shape}"
+        )
+    check_size((array.shape[1], array.shape[0]))
+    # A copy, since the matte is made later and the caller may reuse the array.
+    pixels = array.copy() if array.dtype == np.uint8 else cv2.convertScaleAbs(array, alpha=1 / 257)
+    return Photo(pixels) if array.shape[2:] == (3,) else _from_image(Image.fromarray(pixels))
+
+
+def _from_image(image: Image.Image) -> Photo:
+    profile = image.info.get("icc_profile")
+    opacity = None
+    if image.mode.startswith(("I", "F")):
+        deep = np.asarray(image, np.float32)
+        if "transparency" in image.info:
+            opacity = (deep != image.info["transparency"]) * np.uint8(255)
+        white = 1 if image.mode == "F" and deep.max() <= 1 else 255 if image.mode == "F" else 65535
+        image = Image.fromarray(cv2.convertScaleAbs(deep, alpha=255 / white))
+    elif image.has_transparency_data:
+        with_alpha = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        opacity = np.asarray(with_alpha.getchannel("A"))
+        image = with_alpha.convert(with_alpha.mode[:-1])
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("RGB")
+    if opacity is not None and opacity.min() == 255:
+        opacity = None
+
+    srgb = _in_srgb(image, profile) if profile else None
+    if image.mode == "RGB":
+        return Photo(np.asarray(image), srgb=srgb, profile=None if srgb is None else profile, opacity=opacity)
+    return Photo(np.asarray(image.convert("RGB")) if srgb is None else srgb, opacity=opacity)
+
+
+def _in_srgb(image: Image.Image, profile: bytes) -> np.ndarray | None:
+    """None where the pixels are sRGB already, or the profile is unusable, which viewers also ignore."""
+    from PIL import ImageCms
+
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if ImageCms.getProfileDescription(source).startswith("sRGB IEC61966"):
+            return None
+        return np.asarray(ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB"))
+    except (OSError, ImageCms.PyCMSError):
+        return None

@@ -1,0 +1,1 @@
+"""Outlines: Cluster Cutting (Schneider et al., section 3) and corrections."""

@@ -1,0 +1,1 @@
+"""From a head to the files that the commands and the editor write."""

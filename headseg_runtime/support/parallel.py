@@ -1,0 +1,123 @@
+"""Runs per-file work through joblib: on this machine's cores, or on a Dask cluster."""
+
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import HeadsegError
+from .progress import track
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SECONDS_A_ROUND = 0.5
+_ITEMS_PER_CLUSTER_TASK = 16
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    """None is one for each core."""
+    scheduler: str | None = None
+    """A Dask scheduler's address. Its workers must see the files at the same absolute paths."""
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result | HeadsegError]:
+        """Results in the items' order. An item that is refused gives its error, and the rest go on."""
+        if self.scheduler:
+            results = _on_cluster(work, items, self.scheduler)
+        elif len(items) > 1:
+            results = _on_threads(work, items, self.jobs or -1)
+        else:
+            results = (_attempt(work, item) for item in items)
+        yield from track(results, title, total=len(items))
+
+    def reachable(self, path: Path) -> Path:
+        """`path` as the workers must be given it: they have working folders of their own."""
+        return path.absolute() if self.scheduler else path
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | HeadsegError:
+    try:
+        return work(item)
+    except HeadsegError as error:
+        # A fresh one, since the traceback would keep the photo in memory.
+        return type(error)(str(error))
+
+
+def _on_threads(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result | HeadsegError]:
+    """The heavy steps release the GIL, and threads start at once where processes take a second."""
+    import joblib
+
+    threads = joblib.effective_n_jobs(jobs)
+    start, size, running = 0, 4 * threads, threading.Semaphore(threads)
+
+    def attempt(item: Item) -> Result | HeadsegError:
+        with running:
+            return _attempt(work, item)
+
+    with _one_thread_each(), joblib.Parallel(threads, backend="threading") as parallel:
+        # In rounds, so that few results wait in memory, and nothing runs while the caller handles them.
+        while start < len(items):
+            began = time.monotonic()
+            try:
+                results = parallel(joblib.delayed(attempt)(item) for item in items[start : start + size])
+            except BaseException:
+                # Leaving Python while a thread is inside OpenCV aborts the process.
+                for _ in range(threads):
+                    running.acquire()
+                raise
+            start += size
+            size *= 2 if time.monotonic() - began < _SECONDS_A_ROUND and size < 128 * threads else 1
+            yield from results
+
+
+def _on_cluster(work: Callable[[Item], Result], items: Sequence[Item], address: str) -> Iterator[Result | HeadsegError]:
+    import joblib
+
+    try:
+        import distributed
+    except ImportError:
+        raise HeadsegError("--scheduler needs the `dask` extra: pip install 'headseg[dask]'") from None
+    # Tasks take bytes, since joblib scatters other large arguments, and those are lost with their worker.
+    pickled_work = pickle.dumps(work)
+    step = _ITEMS_PER_CLUSTER_TASK
+    tasks = [pickle.dumps(items[start : start + step]) for start in range(0, len(items), step)]
+    try:
+        with distributed.Client(address, timeout=10) as client, joblib.parallel_config("dask", client=client):
+            size = max(sum(client.nthreads().values()), 1) * 4
+            for start in range(0, len(tasks), size):
+                calls = (joblib.delayed(_run_pickled)(pickled_work, task) for task in tasks[start : start + size])
+                for results in joblib.Parallel(-1, batch_size=1)(calls):
+                    yield from results
+    except (OSError, ValueError, distributed.KilledWorker) as error:
+        raise HeadsegError(f"the Dask cluster at {address} failed: {error}") from error
+
+
+def _run_pickled(work: bytes, items: bytes) -> list[Any]:
+    return [_attempt(_unpickled(work), item) for item in pickle.loads(items)]
+
+
+@lru_cache(maxsize=2)
+def _unpickled(work: bytes) -> Callable[[Any], Any]:
+    """Kept, so that a worker loads a bundle's networks once."""
+    return pickle.loads(work)
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)

@@ -1,0 +1,1 @@
+"""From annotation files to the samples that a build fits on."""

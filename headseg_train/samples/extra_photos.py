@@ -1,0 +1,86 @@
+"""The face crops and backgrounds that [training] names."""
+
+import csv
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from headseg_runtime.bundle.archive import digest_of
+from headseg_runtime.errors import ArgumentError
+from headseg_runtime.image import geometry
+from headseg_runtime.image.photo import read_photo, read_photo_bytes
+from headseg_runtime.image.points import checked_eyes
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, read_limited
+from headseg_runtime.support.limits import ANNOTATION_BYTES
+
+from ..errors import SettingsError
+from ..settings import TrainingSettings
+
+_EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
+_LONGEST_SIDE = 512
+
+
+@dataclass(frozen=True)
+class ExtraPhoto:
+    digest: str
+    path: Path
+    eyes: tuple[float, ...] = ()
+
+    def load(self) -> tuple[np.ndarray, np.ndarray]:
+        """The picture, shrunk to what training needs, and the eyes in it if it has any."""
+        photo = read_photo(self.path)
+        try:
+            eyes = checked_eyes(self.eyes, photo.size) if self.eyes else np.empty((0, 2))
+        except ArgumentError as error:
+            raise SettingsError(f"{self.path}: {error}") from error
+        step = max(max(photo.size) / _LONGEST_SIDE, 1)
+        width, height = (max(int(side / step), 1) for side in photo.size)
+        return photo.warp(geometry.scaling(step), (width, height)), eyes / step
+
+
+@dataclass(frozen=True)
+class ExtraPhotos:
+    """Each list is in the order of its digests, so that names do not matter."""
+
+    faces: tuple[ExtraPhoto, ...] = ()
+    backgrounds: tuple[ExtraPhoto, ...] = ()
+
+    @classmethod
+    def named_in(cls, settings: TrainingSettings) -> "ExtraPhotos":
+        faces = _face_crops(settings.faces) if settings.faces else []
+        paths = files_under(settings.backgrounds, PHOTO_SUFFIXES) if settings.backgrounds else []
+        if settings.backgrounds and not paths:
+            raise SettingsError(f"training.backgrounds: {settings.backgrounds} holds no photos")
+        backgrounds = [_identified(path) for path in paths if not is_skipped(path, settings)]
+        return cls(*(tuple(sorted(photos, key=lambda p: (p.digest, p.eyes))) for photos in (faces, backgrounds)))
+
+    def identity(self) -> list[object]:
+        return [[(photo.digest, photo.eyes) for photo in photos] for photos in (self.faces, self.backgrounds)]
+
+    def load_backgrounds(self) -> list[Pyramid]:
+        return [Pyramid(photo.load()[0]) for photo in self.backgrounds]
+
+
+def is_skipped(background: Path, settings: TrainingSettings) -> bool:
+    return any(background.match(pattern) for pattern in settings.skip_backgrounds if pattern)
+
+
+def _identified(path: Path, eyes: tuple[float, ...] = ()) -> ExtraPhoto:
+    return ExtraPhoto(digest_of(read_photo_bytes(path)), path, eyes)
+
+
+def _face_crops(folder: Path) -> list[ExtraPhoto]:
+    table = folder / "eyes.csv"
+    try:
+        text = read_limited(table, ANNOTATION_BYTES, SettingsError).decode("utf-8-sig")
+        return [
+            _identified(folder / row["file"], tuple(float(row[column]) for column in _EYE_COLUMNS))
+            for row in csv.DictReader(io.StringIO(text, newline=""))
+            if any(row.values())
+        ]
+    except (KeyError, ValueError, TypeError, csv.Error) as error:
+        columns = ",".join(("file", *_EYE_COLUMNS))
+        raise SettingsError(f"{table}: must be UTF-8 CSV with the columns {columns} ({error})") from error

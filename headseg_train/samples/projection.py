@@ -1,0 +1,87 @@
+"""The per-file work of a build: identify each file, then project its heads into the polar frame."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from headseg_runtime import polar
+from headseg_runtime.bundle.archive import digest_of
+from headseg_runtime.detect.detector import EyeLocator
+from headseg_runtime.image import geometry
+from headseg_runtime.settings import PolarSettings
+
+from ..annotation.heads import LabelledHead
+from ..annotation.reader import Annotation
+from ..errors import AnnotationError
+from ..settings import LabelSettings, Settings
+from .portrait import Portrait
+
+
+@dataclass(frozen=True)
+class Source:
+    """What identifies an annotation, found without decoding anything."""
+
+    path: Path
+    annotation: str
+    photo: str | None
+    is_draft: bool
+    credit: str | None
+
+    @property
+    def digest(self) -> str:
+        return pair_digest(self.annotation, self.photo)
+
+    def falls_in_holdout(self, share: float) -> bool:
+        return self.photo is not None and int(self.photo[:8], 16) < share * 16**8
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One head of a source."""
+
+    source: Source
+    index: int
+    eyes: np.ndarray
+    eyes_found: bool
+    radii: np.ndarray
+    seen: np.ndarray
+    """False for the rays whose radius is only a lower bound."""
+
+
+def pair_digest(annotation: str, photo: str | None) -> str:
+    return digest_of(f"{annotation}{photo}".encode())
+
+
+def identify(path: Path) -> Source:
+    annotation = Annotation(path)
+    document = annotation.document
+    return Source(path, document.digest(), annotation.photo_digest, annotation.is_draft, document.credit)
+
+
+def project(source: Source, settings: Settings, locator: EyeLocator | None) -> list[tuple[Sample, np.ndarray]]:
+    """Each head with its polar labels, as `polar_labels` gives them but packed into bits."""
+    annotation = Annotation(source.path)
+    photo, heads = annotation.decode(settings.labels)
+    projected = []
+    for index, head in enumerate(heads):
+        eyes = annotation.with_eyes(head, photo, locator).eyes
+        assert eyes is not None
+        labels = polar_labels(head, eyes, settings.polar)
+        radii, seen = polar.radii_of(labels[0], labels[1], settings.polar)
+        sample = Sample(source, index, eyes, head.eyes is None, radii.astype(np.float32), seen)
+        projected.append((sample, np.packbits(labels)))
+    return projected
+
+
+def polar_labels(head: LabelledHead, eyes: np.ndarray, settings: PolarSettings) -> np.ndarray:
+    """(2, angles, radii): whether a cell is head, and whether it is known. Beyond the photo it is not."""
+    codes = geometry.nearest(head.mask.view(np.uint8) + head.known, polar.photo_grid(eyes, settings))
+    return np.stack([codes == 2, codes > 0])
+
+
+def load_portrait(sample: Sample, labels: LabelSettings) -> Portrait:
+    photo, heads = Annotation(sample.source.path).decode(labels)
+    if photo is None or sample.index >= len(heads):
+        raise AnnotationError(f"{sample.source.path} changed during the build")
+    return Portrait.cut_from(photo, heads[sample.index], sample.eyes)
