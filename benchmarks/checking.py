@@ -21,18 +21,16 @@ KINDS = ("shifted by 0.2 to 0.5 eye distances", "another photo's outline", "face
 
 def spoil(example: Example, kind: str, other: Example, rng: np.random.Generator) -> Example:
     """The eyes stay where they are. Another outline is moved onto them, or it would be too easy to notice."""
-    size, to_photo = (example.mask.shape[1], len(example.mask)), geometry.face_to_photo(example.eyes)
+    size, to_photo = (example.mask.shape[1], len(example.mask)), example.frame.to_photo
     if kind == KINDS[0]:
-        shift = rng.uniform(0.2, 0.5) * geometry.eye_distance(example.eyes) * np.exp(1j * rng.uniform(0, 2 * np.pi))
+        shift = rng.uniform(0.2, 0.5) * example.frame.unit * np.exp(1j * rng.uniform(0, 2 * np.pi))
         mask = geometry.warp(example.mask.view(np.uint8), geometry.scaling(1, (shift.real, shift.imag)), size)
     elif kind == KINDS[1]:
-        mask = geometry.warp(
-            other.mask.view(np.uint8), geometry.face_to_photo(other.eyes) @ np.linalg.inv(to_photo), size
-        )
+        mask = geometry.warp(other.mask.view(np.uint8), other.frame.to_photo @ np.linalg.inv(to_photo), size)
     else:
         oval = geometry.transform(to_photo, np.array(cv2.ellipse2Poly((0, 40), (110, 150), 0, 0, 360, 10)) / 100)
         mask = cv2.fillPoly(np.zeros(size[::-1], np.uint8), [oval.astype(np.int32)], (1,))
-    return replace(example, mask=mask > 0)
+    return replace(example, truth=replace(example.truth, mask=mask > 0))
 
 
 def main() -> None:

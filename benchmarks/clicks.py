@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from headseg_runtime import Head, NoFaceError, Segmenter
-from headseg_train.evaluation.metrics import boundary, distance_to, iou
+from headseg_train.metrics import boundary, distance_to, iou
 
 from .common import CELEB_SPLITS, Example, arguments, celeb, print_table, timed
 

@@ -13,7 +13,7 @@ from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.color.mixture import Mixture, monomials
 from headseg_runtime.image import geometry
 from headseg_runtime.image.lab import unit_lab
-from headseg_train.evaluation.metrics import mean_interval
+from headseg_train.metrics import mean_interval
 
 from .common import Example, arguments, portraits, print_table
 
@@ -37,12 +37,12 @@ def classify(kind: str, head: np.ndarray, background: np.ndarray, pixels: np.nda
 
 def errors_of(example: Example, bundle: Bundle, rng: np.random.Generator) -> list[tuple[float, float]]:
     """Each model's share of misclassified polar cells, before and after an opening and a closing."""
-    grid = polar.photo_grid(example.eyes, bundle.manifest.settings.polar)[THINNED]
+    grid = polar.photo_grid(example.frame, bundle.settings.polar)[THINNED]
     known = geometry.is_inside(grid, (example.mask.shape[1], len(example.mask)))
     truth, rgb = geometry.nearest(example.mask.view(np.uint8), grid)[known] > 0, geometry.sample(example.rgb, grid)
     spaces = {"RGB": rgb[known] / 255, "Lab": unit_lab(rgb)[known]}
     spaces["RGB+Lab"] = np.hstack(list(spaces.values()))
-    prior, trimap = bundle.prior[THINNED][known], bundle.trimap[THINNED][known]
+    prior, trimap = bundle.polar.prior[THINNED][known], bundle.polar.trimap[THINNED][known]
     # A tight crop may show none of the certain background.
     regions = (trimap == polar.HEAD, (trimap == polar.BACKGROUND) | (prior <= np.percentile(prior, 2)))
     head, background = (rng.choice(np.flatnonzero(region), TRAINING_PIXELS) for region in regions)

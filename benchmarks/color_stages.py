@@ -11,10 +11,11 @@ import numpy as np
 
 from headseg_runtime import Segmenter, polar
 from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.color.evidence import ColorEvidence
 from headseg_runtime.image import geometry
 from headseg_runtime.image.raster import fill_outline
 from headseg_runtime.support.odds import sigmoid
-from headseg_train.evaluation.metrics import boundary_f, iou
+from headseg_train.metrics import boundary_f, iou
 
 from .common import ROOT, Example, arguments, build, portraits, print_table, timed
 
@@ -25,9 +26,9 @@ def grabcut(example: Example, bundle: Bundle) -> np.ndarray:
     """Five iterations, seeded from the same prior."""
     height, width = example.mask.shape
     points = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1) + 0.5
-    to_face = np.linalg.inv(geometry.face_to_photo(example.eyes))
-    prior = sigmoid(bundle.face_prior.logits_at(geometry.transform(to_face, points)))
-    trimap = bundle.manifest.settings.trimap
+    to_face = np.linalg.inv(example.frame.to_photo)
+    prior = sigmoid(bundle.polar.prior_image.logits_at(geometry.transform(to_face, points)))
+    trimap = bundle.settings.trimap
     cuts = [prior < trimap.background_below, prior < 0.5, prior < trimap.head_above]
     labels = np.select(cuts, [cv2.GC_BGD, cv2.GC_PR_BGD, cv2.GC_PR_FGD], cv2.GC_FGD).astype(np.uint8)
     cv2.setRNGSeed(0)
@@ -49,14 +50,18 @@ def main() -> None:
             folder = Path(temporary, str(draw))
             folder.mkdir()
             for index in np.random.default_rng(draw).choice(len(pool), 40, replace=False):
-                shutil.copy(pool[index], folder)
+                for file in pool[index].parent.glob(f"{pool[index].stem}.*"):
+                    shutil.copy(file, folder)
             build(folder, "--base", "none", folder=Path(temporary))
             segmenter = Segmenter.load(f"{temporary}/artifacts@latest")
+            bundle = segmenter.bundle
             for number, example in enumerate(tests):
                 head, size = segmenter.segment(example.rgb, eyes=example.eyes), example.mask.shape[::-1]
                 masks = {
-                    "mean shape": fill_outline(polar.outline_of(segmenter.bundle.shapes.mean, example.eyes), size),
-                    "rough stage": fill_outline(head.evidence.rough_outline, size),
+                    "mean shape": fill_outline(polar.outline_of(bundle.polar.shapes.mean, example.frame), size),
+                    "rough stage": fill_outline(
+                        ColorEvidence(head.photo, head.frame, bundle.polar, bundle.settings).rough_outline, size
+                    ),
                     "Cluster Cutting": head.mask,
                 }
                 # GrabCut is slow, so it sees each photo with one of the bundles.
@@ -65,9 +70,7 @@ def main() -> None:
                     masks["GrabCut"], spent = timed(partial(grabcut, example, segmenter.bundle))
                     seconds["GrabCut"].append(spent)
                 for stage, mask in masks.items():
-                    scores[stage].append(
-                        (iou(mask, example.mask), boundary_f(mask, example.mask, geometry.eye_distance(example.eyes)))
-                    )
+                    scores[stage].append((iou(mask, example.mask), boundary_f(mask, example.mask, example.frame.unit)))
         _, starter_seconds = build(ROOT / "annotations", "--store", "starter", folder=Path(temporary))
 
     times = {stage: 1000 * float(np.median(spent)) for stage, spent in seconds.items()}

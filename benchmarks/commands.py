@@ -16,7 +16,7 @@ from PIL import Image
 
 from headseg_runtime import Segmenter
 from headseg_runtime.image.photo import read_photo
-from headseg_runtime.results.outputs import png
+from headseg_runtime.results.encoding import png
 
 from .common import SCRIPTS, arguments, median_milliseconds, print_table
 
@@ -34,20 +34,18 @@ _TIME_CLICKS = """() => {
 }"""
 
 
-def run(program: str, *options: object, **variables: str) -> tuple[float, float]:
+def run(program: str, *options: object) -> tuple[float, float]:
     """Seconds and peak megabytes. GNU time measures the memory, since a child of ours would inherit our peak."""
     command = ["time", "-f", "%M", str(SCRIPTS / program), *map(str, options)]
     start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode and "no face" not in done.stderr:
         raise RuntimeError(done.stderr)
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000
 
 
-def spent(program: str, *options: object, repeats: int = 1, **variables: str) -> str:
-    return "{:.2f} s, {:.0f} MB".format(
-        *np.median([run(program, *options, **variables) for _ in range(repeats)], axis=0)
-    )
+def spent(program: str, *options: object, repeats: int = 1) -> str:
+    return "{:.2f} s, {:.0f} MB".format(*np.median([run(program, *options) for _ in range(repeats)], axis=0))
 
 
 def enlarged(source: Path, size: tuple[int, int], name: str) -> Path:
@@ -65,10 +63,6 @@ def start_up(data: Path) -> Iterator[Row]:
     segment = ("segment", min((data / "portraits/test").glob("sfhq*.jpg")), "-o", "out", "--overwrite")
     yield "headseg --help", spent("headseg", "--help", repeats=5)
     yield "headseg-train --help", spent("headseg-train", "--help", repeats=5)
-    yield (
-        "segment, one photo, nothing compiled yet",
-        spent("headseg", *segment, NUMBA_CACHE_DIR=str(Path("cold").resolve())),
-    )
     run("headseg", *segment)
     yield "segment, one photo", spent("headseg", *segment, repeats=5)
     yield (

@@ -6,7 +6,7 @@ import subprocess
 import sysconfig
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,9 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from headseg_runtime import Segmenter
+from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo, read_photo
+from headseg_runtime.parts import Part
 from headseg_runtime.results import labelme_writer
 from headseg_train.annotation.heads import LabelledHead
 from headseg_train.annotation.reader import Annotation
@@ -24,27 +26,38 @@ from headseg_train.evaluation.scoring import Score, score_head
 from headseg_train.importers.items import Region
 from headseg_train.importers.label_map import LabelMap
 from headseg_train.importers.shapes import labelme_shapes
-from headseg_train.settings import LabelSettings
+from headseg_train.samples.extra_photos import is_skipped
+from headseg_train.settings import LabelSettings, load_settings
 from headseg_train.text_tables import markdown_table
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 CELEB_SPLITS = {"training": range(3600), "choosing": range(3600, 4000), "benchmark": range(4000, 4400)}
-_FACE_HAIR_AND_HAT = list(range(1, 16))
-_NECK = 17
+# The part of each of its classes. Earrings go with the ears; necklaces and clothes are no part.
+_CELEB_PARTS = np.array([0, *[Part.face] * 12, Part.hair, Part.headwear, Part.face, 0, Part.neck, 0], np.uint8)
 
 
 @dataclass(frozen=True)
 class Example:
     path: Path
     rgb: np.ndarray
-    mask: np.ndarray
-    eyes: np.ndarray
+    truth: LabelledHead
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self.truth.mask
+
+    @property
+    def frame(self) -> Frame:
+        assert self.truth.frame
+        return self.truth.frame
+
+    @property
+    def eyes(self) -> np.ndarray:
+        return self.frame.eyes
 
     def score(self, segmenter: Segmenter, **options: Any) -> Score:
-        return score_head(
-            segmenter, Photo(self.rgb), LabelledHead(self.mask, np.ones_like(self.mask), self.eyes), **options
-        )
+        return score_head(segmenter, Photo(self.rgb), self.truth, **options)
 
     def save_annotation(self, folder: Path) -> None:
         regions = [Region("head", "mask", self.mask), *(Region("eye", "point", eye[None]) for eye in self.eyes)]
@@ -70,11 +83,12 @@ def arguments(description: str | None, *, celeb: bool = False, **extra: dict[str
 
 
 def portraits(files: Iterable[Path], labels: LabelSettings | None = None) -> list[Example]:
-    examples = []
+    examples: list[Example] = []
     for annotation in map(Annotation, sorted(files)):
         photo, [head] = annotation.decode(labels or LabelSettings())
-        assert photo and annotation.photo_path and head.eyes is not None
-        examples.append(Example(annotation.photo_path, photo.image, head.mask, head.eyes))
+        assert photo and annotation.photo_path
+        head = replace(head, frame=annotation.frame_of(head, photo, None))
+        examples.append(Example(annotation.photo_path, photo.image, head))
     return examples
 
 
@@ -87,9 +101,18 @@ def celeb(folder: Path, numbers: Iterable[int], *, neck: bool = True) -> list[Ex
         if all(map(len, eyes)):
             path = folder / f"train_img_all/{number}.jpg"
             centres = np.array(sorted((pixels.mean(axis=0)[::-1] + 0.5).tolist() for pixels in eyes))
-            mask = np.isin(classes, _FACE_HAIR_AND_HAT + [_NECK] * neck)
-            examples.append(Example(path, read_photo(path).image, mask, centres))
+            parts = _CELEB_PARTS[classes] * (neck or _CELEB_PARTS[classes] != Part.neck)
+            truth = LabelledHead(parts > 0, np.ones(parts.shape, bool), Frame.of(centres), parts)
+            examples.append(Example(path, read_photo(path).image, truth))
     return examples
+
+
+def backgrounds(data: Path, *, unseen: bool) -> list[Photo]:
+    """Those that the default bundle's training skipped, or else those that it used."""
+    training = load_settings(ROOT / "default-bundle.toml").training
+    return [
+        read_photo(path) for path in sorted((data / "backgrounds").iterdir()) if is_skipped(path, training) == unseen
+    ]
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:

@@ -34,7 +34,7 @@ def measure(example: Example, face: np.ndarray, method: str) -> tuple[float, flo
 def usual_face(example: Example) -> np.ndarray:
     top, bottom, half_width = _USUAL_FACE
     points = np.stack(np.meshgrid(*(np.arange(side) + 0.5 for side in example.mask.shape[::-1])), axis=-1)
-    x, y = geometry.transform(np.linalg.inv(geometry.face_to_photo(example.eyes)), points).transpose(2, 0, 1)
+    x, y = geometry.transform(np.linalg.inv(example.frame.to_photo), points).transpose(2, 0, 1)
     return np.abs(x / half_width) ** 3 + np.abs((2 * y - top - bottom) / (bottom - top)) ** 3 < 1
 
 

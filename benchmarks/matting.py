@@ -1,101 +1,103 @@
-"""The matte on composites with known alpha, beside pymatting's closed form, from the same mask and band."""
+"""The matte: its alpha on unseen people pasted on unseen backgrounds, and its IoU and time on real photos."""
 
+import io
+import os
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
-import pymatting
+from PIL import Image
 
+from headseg_runtime import NoFaceError, Segmenter
 from headseg_runtime.image import geometry
-from headseg_runtime.image.photo import Photo, read_photo
-from headseg_runtime.matting.local_model import BAND_INSIDE, BAND_OUTSIDE
-from headseg_runtime.matting.matte import matted
-from headseg_train.evaluation.metrics import distance_to
+from headseg_runtime.image.photo import read_photo
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.parts import Part
+from headseg_train.metrics import iou
 
-from .common import Example, arguments, portraits, print_table, timed
+from .common import CELEB_SPLITS, Example, arguments, backgrounds, celeb, portraits, print_table, timed
 
-FINER = 4
-
-
-def with_strands(example: Example, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A real head's colours, and an alpha with drawn strands of hair above the mouth."""
-    distance = geometry.eye_distance(example.eyes)
-    core = distance_to(~example.mask) > 0.06 * distance
-    fine = cv2.resize(core * np.uint8(255), None, fx=FINER, fy=FINER, interpolation=cv2.INTER_LINEAR)
-    edge = max(cv2.findContours(core.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0] @ (
-        1,
-        1j,
-    )
-    centre = example.eyes.mean(axis=0) @ (1, 1j)
-    for root in rng.choice(edge[edge.imag < centre.imag + distance], 500):
-        turns = np.angle(root - centre) + rng.normal(0, 0.8) + np.arange(8) * rng.normal(0, 0.2)
-        strand = root + np.r_[0, np.exp(1j * turns).cumsum()] * min(rng.exponential(0.12), 0.4) * distance / 8
-        points = np.int32(FINER * np.column_stack([strand.real, strand.imag]))
-        cv2.polylines(fine, [np.asarray(points)], False, (255,), int(rng.integers(1, 4)), cv2.LINE_AA)
-    alpha = cv2.GaussianBlur(cv2.resize(fine, core.shape[::-1], interpolation=cv2.INTER_AREA) / 255, (0, 0), 0.5)
-    weights = cv2.GaussianBlur(core.astype(float), (0, 0), 0.08 * distance)[..., None]
-    spread = cv2.GaussianBlur(example.rgb * core[..., None] * 1.0, (0, 0), 0.08 * distance) / np.maximum(weights, 1e-30)
-    return np.where(core[..., None], example.rgb, spread) / 255, alpha
+Matter = Callable[[np.ndarray], np.ndarray]
 
 
-def around(alpha: np.ndarray, distance: float) -> np.ndarray:
-    """A smooth mask that takes in loose hair with the gaps in it, as labellers and the network do."""
-    return cv2.GaussianBlur(alpha, (0, 0), 0.04 * distance) > 0.3
+def pasted(example: Example, matte: Path, wall: Pyramid, cloth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The head on shoulders before the wall, saved as a camera's JPEG; and its true RGBA."""
+    head, side = read_photo(matte), len(example.rgb)
+    assert head.opacity is not None
+    behind = wall.warp(geometry.scaling(min(wall.size) / side), (side, side))
+    frame = example.frame
+    middle = geometry.transform(frame.to_photo, np.array([1.3 * frame.centre, 5.3]))
+    cv2.ellipse(behind, (tuple(middle), (6.4 * frame.unit, 6 * frame.unit), 0), cloth.tolist(), cv2.FILLED, cv2.LINE_AA)
+    picture, stream = Image.fromarray(behind), io.BytesIO()
+    picture.paste(Image.fromarray(head.colors), mask=Image.fromarray(head.opacity))
+    picture.save(stream, "JPEG", quality=92)
+    return np.asarray(Image.open(stream)), np.dstack([head.colors, head.opacity])
 
 
-def hard_mask(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return photo / 255, mask.astype(float)
+def robust_video_matting(file: Path) -> Matter:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
 
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(file, settings)
+    blank = {f"r{number}i": np.zeros((1, 1, 1, 1), np.float32) for number in range(1, 5)}
 
-def ours(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    cutout = matted(Photo(photo), mask, eyes) / 255
-    return cutout[..., :3], cutout[..., 3]
+    def rgba(rgb: np.ndarray) -> np.ndarray:
+        feed = {"src": cv2.dnn.blobFromImage(rgb, 1 / 255), "downsample_ratio": np.array([0.8], np.float32)}
+        colors, alpha = session.run(["fgr", "pha"], feed | blank)
+        return cv2.convertScaleAbs(np.vstack([colors[0], alpha[0]]).transpose(1, 2, 0), alpha=255)
 
-
-def closed_form(photo: np.ndarray, mask: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distance = geometry.eye_distance(eyes)
-    sure = [distance_to(~mask) > BAND_INSIDE * distance, distance_to(mask) > BAND_OUTSIDE * distance]
-    alpha = pymatting.estimate_alpha_cf(photo / 255, np.select(sure, [1.0, 0.0], 0.5))
-    return pymatting.estimate_foreground_ml(photo / 255, alpha), alpha
-
-
-def composites(examples: list[Example], walls: list[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
-    rng = np.random.default_rng(0)
-    made: list[tuple[np.ndarray, ...]] = []
-    for example, wall in zip(examples, walls, strict=False):
-        colors, alpha = with_strands(example, rng)
-        behind = cv2.resize(wall, alpha.shape[::-1]) / 255
-        photo = 255 * (behind + alpha[..., None] * (colors - behind)) + rng.normal(0, 1.5, colors.shape)
-        made.append((np.clip(photo.round(), 0, 255).astype(np.uint8), colors, alpha, example.eyes))
-    return made
+    return rgba
 
 
 def main() -> None:
-    options = arguments(__doc__)
-    examples = portraits(sorted((options.data / "portraits/test").glob("*.json"))[::4])
-    walls = [read_photo(path).image for path in sorted((options.data / "backgrounds").iterdir())[::5]]
-    methods: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
-        "hard mask": hard_mask,
-        "headseg": ours,
-        "pymatting": closed_form,
+    options = arguments(__doc__, celeb=True, rvm={"type": Path, "help": "rvm_mobilenetv3_fp32.onnx"})
+    segmenter, walls, rng = (
+        Segmenter.load(options.bundle),
+        backgrounds(options.data, unseen=True),
+        np.random.default_rng(0),
+    )
+    matters: dict[str, Matter] = {
+        "headseg's mask alone": lambda rgb: np.dstack([rgb, segmenter.segment(rgb).mask * np.uint8(255)]),
+        "headseg": lambda rgb: segmenter.segment(rgb).rgba,
     }
+    matters |= {"RobustVideoMatting": robust_video_matting(options.rvm)} if options.rvm else {}
     results = defaultdict(list)
-    for photo, colors, alpha, eyes in composites(examples, walls):
-        distance = geometry.eye_distance(eyes)
-        mask = around(alpha, distance)
-        band = (distance_to(~mask) <= BAND_INSIDE * distance) & (distance_to(mask) <= BAND_OUTSIDE * distance)
-        for name, method in methods.items():
-            (found_colors, found), seconds = timed(partial(method, photo, mask, eyes))
-            fringe = (found[..., None] * np.abs(found_colors - colors))[(alpha > 0.05) & (alpha < 0.95)].mean()
-            results[name].append(
-                (np.abs(found - alpha)[band].mean(), ((found - alpha)[band] ** 2).mean() ** 0.5, fringe, seconds)
-            )
+    for number, example in enumerate(portraits((options.data / "heads/test").glob("london*.json"))):
+        matte = options.data / "mattes/test" / example.path.name
+        rgb, truth = pasted(example, matte, walls[number % len(walls)], rng.integers(20, 200, 3))
+        # Down to the chin, so that clothes, which the peer keeps, do not count.
+        above = np.s_[: np.flatnonzero(np.any(example.truth.parts == Part.face, axis=1))[-1]]
+        wanted = truth[above] / 255
+        soft = wanted[..., 3] * ((wanted[..., 3] > 0.1) & (wanted[..., 3] < 0.9))
+        for name, matter in matters.items():
+            rgba, seconds = timed(lambda matter=matter, rgb=rgb: matter(rgb))  # type: ignore[misc]
+            errors, seen = np.abs(rgba[above] / 255 - wanted), soft * (rgba[above][..., 3] > 0)
+            fringe = np.average(errors[..., :3].mean(axis=2), weights=seen)
+            results[name].append((errors[..., 3].sum() / wanted[..., 3].sum(), fringe, 1000 * seconds))
     rows = [
-        [name, *np.mean(runs, axis=0)[:3], f"{1000 * np.median(runs, axis=0)[3]:.0f}"] for name, runs in results.items()
+        [name, f"{np.mean(errors):.2%}", f"{np.median(errors):.2%}", np.mean(fringes), f"{np.median(times):.1f}"]
+        for name, (errors, fringes, times) in ((name, np.transpose(values)) for name, values in results.items())
     ]
-    print_table(["matte", "mean alpha error", "RMS alpha error", "fringe", "ms"], rows)
+    print_table(["pasted, 640 pixels", "alpha error", "its median", "colour error of soft pixels", "ms"], rows)
+
+    real = []
+    for example in celeb(options.celeb, CELEB_SPLITS[options.split]):
+        try:
+            rgba, seconds = timed(lambda example=example: matters["headseg"](example.rgb))  # type: ignore[misc]
+            real.append(
+                (iou(segmenter.segment(example.rgb).mask, example.mask), iou(rgba[..., 3] > 127, example.mask), seconds)
+            )
+        except NoFaceError:
+            continue
+    of_mask, of_alpha, _ = np.mean(real, axis=0)
+    milliseconds = 1000 * np.median(real, axis=0)[2]
+    print(
+        f"CelebAMask-HQ: IoU {of_mask:.4f} of the mask, {of_alpha:.4f} of alpha at 0.5; {milliseconds:.1f} ms to RGBA"
+    )
 
 
 if __name__ == "__main__":

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from headseg_runtime import NoFaceError, Segmenter
-from headseg_runtime.image import geometry
-from headseg_train.evaluation.metrics import boundary_f, iou
+from headseg_train.metrics import boundary_f, iou
 
 from .color_stages import grabcut
 from .common import CELEB_SPLITS, arguments, celeb, print_table, timed
@@ -61,9 +60,7 @@ def main() -> None:
             ]
             for name, pairs in results.items():
                 for example, (mask, time) in zip(turn, pairs, strict=False):
-                    scores[name].append(
-                        (iou(mask, example.mask), boundary_f(mask, example.mask, geometry.eye_distance(example.eyes)))
-                    )
+                    scores[name].append((iou(mask, example.mask), boundary_f(mask, example.mask, example.frame.unit)))
                     seconds[name].append(time)
     times = {name: 1000 * float(np.median(spent)) for name, spent in seconds.items()}
     ours = {name: times["headseg, color" if "GrabCut" in name else "headseg, network"] for name in times}

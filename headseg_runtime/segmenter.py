@@ -1,19 +1,26 @@
-"""The runtime's pipeline: photo, eyes, evidence, Head."""
+"""The runtime's pipeline: from a photo to frames, from each frame to evidence, and from that to a Head."""
 
+import contextlib
 import os
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .bundle.contents import Bundle
 from .bundle.refs import DEFAULT, load_bundle
-from .color.evidence import ColorEvidence
+from .choosing import head_in, head_near
+from .detect.detector import Detector, largest_first
 from .errors import ArgumentError, NoFaceError
 from .head import Head
+from .image.frame import Frame
 from .image.photo import Photo, PhotoSource, read_photo
-from .image.points import checked_eyes
+from .image.points import checked_box, checked_eyes, checked_point
 from .network.evidence import NetworkEvidence
 from .outline.evidence import Evidence
+
+# In units of the larger face. Heads whose eyes are further apart do not touch.
+_NEIGHBOURLY = 6.0
 
 
 class Segmenter:
@@ -27,26 +34,43 @@ class Segmenter:
         """`ref` is `default`, a bundle file, `STORE@NAME`, or the name of a packaged bundle."""
         return cls(load_bundle(ref))
 
-    def segment(self, photo: PhotoSource, *, eyes: ArrayLike | None = None, method: str | None = None) -> Head:
-        """The head at `eyes`, or else that of the largest face. `photo` is a path, a PIL image or an RGB array."""
-        method = self.choose_method(method)
-        photo = read_photo(photo)
-        eyes = self.find_eyes(photo) if eyes is None else checked_eyes(eyes, photo.size)
-        settings = self.bundle.manifest.settings
-        evidence: Evidence
-        if method == "network" and self.bundle.network:
-            evidence, cutting = NetworkEvidence(photo, eyes, self.bundle.network), settings.network_cutting
+    def segment(
+        self,
+        photo: PhotoSource,
+        *,
+        eyes: ArrayLike | None = None,
+        near: ArrayLike | None = None,
+        box: ArrayLike | None = None,
+        method: str | None = None,
+    ) -> Head:
+        """The head with these `eyes`, the one `near` a point or in a `box`, or else that of the largest face."""
+        if sum(choice is not None for choice in (eyes, near, box)) > 1:
+            raise ArgumentError("choose the head by one of eyes, near and box")
+        method, photo = self.choose_method(method), read_photo(photo)
+        if near is not None:
+            point = checked_point(near, photo.size, "near")
+            return head_near(self._heads(photo, self._detector.faces(photo, (*point, *point)), method), point)
+        if box is not None:
+            corners = checked_box(box, photo.size)
+            return head_in(self._heads(photo, self._detector.faces(photo, tuple(corners.flat)), method), corners)
+        if eyes is not None:
+            eyes, detector = checked_eyes(eyes, photo.size), self.bundle.detector
+            faces = [detector.at_eyes(photo, eyes) if detector else Frame.of(eyes)]
         else:
-            evidence, cutting = ColorEvidence(photo, eyes, self.bundle), settings.color_cutting  # type: ignore[assignment]
-        return Head(eyes, method, np.empty((0, 2)), photo, evidence, cutting, self.bundle.shapes)
+            faces = self._largest_faces(photo)
+        heads = self._heads(photo, (f for f in faces if faces[0].distance_to(f.origin) < _NEIGHBOURLY), method)
+        if not heads:
+            raise NoFaceError("there is no head at the eyes")
+        return heads[0]
 
-    def find_eyes(self, photo: Photo) -> np.ndarray:
-        if self.bundle.locator is None:
-            raise ArgumentError("this bundle has no eye locator, so the eyes must be given")
-        eyes = self.bundle.locator.locate(photo)
-        if eyes is None:
-            raise NoFaceError("no face found; if there is one, give its eyes")
-        return eyes
+    def segment_all(self, photo: PhotoSource, *, method: str | None = None) -> list[Head]:
+        """Every head, the largest face first. No two share a pixel."""
+        method, photo = self.choose_method(method), read_photo(photo)
+        return self._heads(photo, self._detector.faces(photo), method)
+
+    def find_eyes(self, photo: PhotoSource) -> np.ndarray:
+        """Those of the largest face, (2, 2), the one on the photo's left first."""
+        return self._largest_faces(read_photo(photo))[0].eyes
 
     def choose_method(self, method: str | None) -> str:
         """`method` if this bundle has it; by default, the best that it has."""
@@ -55,3 +79,34 @@ class Segmenter:
         if method == "network" and self.bundle.network is None:
             raise ArgumentError("this bundle has no network; use the color method")
         return str(method or ("network" if self.bundle.network else "color"))
+
+    def knows_parts(self, method: str | None = None) -> bool:
+        return self.choose_method(method) == "network" and bool(self.bundle.network and self.bundle.network.knows_parts)
+
+    @property
+    def _detector(self) -> Detector:
+        if self.bundle.detector is None:
+            raise ArgumentError("this bundle has no detector, so the eyes must be given")
+        return self.bundle.detector
+
+    def _largest_faces(self, photo: Photo) -> list[Frame]:
+        for faces in self._detector.searches(photo):
+            return faces
+        raise NoFaceError("no face found; if there is one, give its eyes")
+
+    def _heads(self, photo: Photo, faces: Iterable[Frame], method: str) -> list[Head]:
+        found: dict[Frame, Evidence] = {}
+        for face in largest_first(list(faces)):
+            with contextlib.suppress(NoFaceError):
+                found[face] = self._evidence(photo, face, method)
+        network, together = self.bundle.network, tuple(found.values())
+        dropped = network.without if network and method == "network" else frozenset()
+        return [Head(face, method, photo, evidence, self.bundle, dropped, together) for face, evidence in found.items()]
+
+    def _evidence(self, photo: Photo, face: Frame, method: str) -> Evidence:
+        bundle = self.bundle
+        if method == "network" and bundle.network:
+            return NetworkEvidence(photo, face, bundle.network, bundle.settings.network_cutting)
+        from .color.evidence import ColorEvidence  # it needs numba
+
+        return ColorEvidence(photo, face, bundle.polar, bundle.settings)

@@ -53,8 +53,8 @@ class NetworkCuttingSettings(CuttingSettings):
 
 
 class NetworkSettings(Section):
-    pixels: int = Field(default=160, ge=64, le=512, multiple_of=32)
-    span: float = Field(default=6.2, ge=4, le=12)
+    pixels: int = Field(default=192, ge=64, le=512, multiple_of=32)
+    span: float = Field(default=7.0, ge=4, le=12)
 
 
 class RuntimeSettings(Section):

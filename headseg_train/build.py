@@ -7,11 +7,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from headseg_runtime.bundle.contents import Bundle
-from headseg_runtime.bundle.manifest import Manifest, SampleEntry
+from headseg_runtime.bundle.names import LATEST
 from headseg_runtime.bundle.reader import read_bundle
-from headseg_runtime.bundle.store import LATEST
 from headseg_runtime.errors import BundleError, StoreError
-from headseg_runtime.polar.prior_image import PriorImage
+from headseg_runtime.polar.model import PolarModel
 from headseg_runtime.support.parallel import Workers
 
 from .choices import NetworkMode
@@ -21,6 +20,7 @@ from .fingerprint import fingerprint, library_versions
 from .fitting.prior import fit_prior, make_trimap
 from .fitting.shapes import complete_radii, fit_shapes
 from .network_modes import choose_mode, inherit_crop, make_networks
+from .provenance import Provenance, SampleEntry
 from .registry.packing import pack
 from .registry.writable_store import FileNames, WritableStore
 from .samples.extra_photos import ExtraPhotos
@@ -48,23 +48,24 @@ def build(
     workers: Workers = Workers(),  # noqa: B008 (it is frozen)
 ) -> Built:
     """Makes the store's `latest` the bundle for these inputs, fitting it only if the store lacks it."""
-    mode = choose_mode(mode, base)
+    mode = choose_mode(mode, base, settings)
     settings = inherit_crop(settings, mode, base)
     extra = ExtraPhotos.named_in(settings.training) if mode.trains else ExtraPhotos()
     listing = list_annotations(annotations, workers)
     inputs = fingerprint(listing, settings, mode, base, extra)
 
     bundle = _already_built(store, inputs)
-    if bundle and (skip_invalid or not bundle.manifest.skipped):
+    if bundle and (skip_invalid or not Provenance.of(bundle).skipped):
         version, is_new = store.version_of(bundle.digest), False
         skipped = store.file_names(bundle.digest).skipped
     else:
-        data = load_training_set(listing, settings, base.locator if base else None, workers)
+        data = load_training_set(listing, settings, base.detector if base else None, workers)
         if data.problems and not skip_invalid:
             raise refuse_invalid(data.problems, "mend them, or give --skip-invalid. Nothing was written.")
         if not data.fitted:
             raise AnnotationError(
-                f"{annotations} has nothing to build from: {listing.drafts} drafts, {len(data.problems)} invalid files"
+                f"{annotations} has nothing to build from: "
+                f"{len(listing.drafts)} drafts, {len(data.problems)} invalid files"
             )
         packed = pack(_fit(data, settings, mode, base, extra, inputs, workers))
         bundle = read_bundle(packed, "the new bundle")
@@ -72,7 +73,7 @@ def build(
         version, is_new = store.add(packed, inputs, names)
         skipped = names.skipped
     store.point(LATEST, bundle.digest, "build")
-    return Built(bundle, version, is_new, listing.drafts, skipped)
+    return Built(bundle, version, is_new, len(listing.drafts), skipped)
 
 
 def _already_built(store: WritableStore, inputs: str) -> Bundle | None:
@@ -99,14 +100,14 @@ def _fit(
         radii = complete_radii(np.array([s.radii for s in data.fitted]), np.array([s.seen for s in data.fitted]))
         prior = fit_prior(data.labels, radii, settings)
         shapes, variance_explained = fit_shapes(radii, settings.shape)
-    networks = make_networks(mode, base, data, PriorImage.from_polar(prior, settings.polar), extra, settings, workers)
+    model = PolarModel(settings.polar, prior, make_trimap(prior, settings.trimap), shapes)
+    networks = make_networks(mode, base, data, model.prior_image, extra, settings, workers)
 
-    inherited = base.manifest if base else None
+    inherited = Provenance.of(base) if base else None
     samples = {False: data.fitted, True: data.held_out}
     credits = sorted({sample.source.credit for sample in data.fitted if sample.source.credit})
-    manifest = Manifest(
+    made = Provenance(
         fingerprint=inputs,
-        settings=settings.for_runtime(),
         trainer_settings=settings.for_manifest(),
         libraries=library_versions(mode),
         base=base.digest if base else None,
@@ -122,13 +123,14 @@ def _fit(
             for s in part
         ],
         skipped=sorted(map(file_digest, data.problems)),
+        starters_left_out=data.starters_left_out,
         other_fitted_photos=sorted(
             {f.digest for f in extra.faces} | (inherited.fitted_photos() if inherited else set())
         ),
     )
-    bundle = Bundle(manifest, prior, make_trimap(prior, settings.trimap), shapes, networks.head, networks.locator)
-    scores = score_holdout(bundle, data.held_out, settings.labels, workers)
-    return replace(bundle, manifest=manifest.model_copy(update={"scores": scores}))
+    bundle = Bundle(settings.for_runtime(), model, networks.head, networks.detector)
+    scores = score_holdout(bundle, data.held_out, made.fitted_photos(), settings.labels, workers)
+    return replace(bundle, provenance=made.model_copy(update={"scores": scores}).model_dump(mode="json"))
 
 
 def _merged(own: tuple[str, ...] | list[str], inherited: list[str]) -> list[str]:

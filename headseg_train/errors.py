@@ -9,3 +9,7 @@ class AnnotationError(HeadsegError):
 
 class SettingsError(HeadsegError):
     """headseg.toml, or an option, cannot be used."""
+
+
+class GateError(HeadsegError):
+    """The version failed its latest gate."""

@@ -27,19 +27,19 @@ def fingerprint(
         "network": mode.value,
         "base": base and base.digest,
         "extra": extra.identity(),
-        "code": _code_digest(),
+        "code": code_digest(),
     }
     return digest_of(json.dumps(inputs, sort_keys=True).encode())
 
 
 def library_versions(mode: NetworkMode) -> dict[str, str]:
-    names = ["numpy", "pillow", "scikit-learn", *(["torch"] if mode.trains else [])]
+    names = ["numpy", "pillow", "scipy", "onnxruntime", *(["torch"] if mode.trains else [])]
     ours = {"headseg": headseg_runtime.__version__, "opencv": cv2.__version__}
     return ours | {name: metadata.version(name) for name in names}
 
 
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     """Of the source itself, since installs from different commits share a version number."""
     packages = (Path(headseg_runtime.__file__).parent, Path(__file__).parent)
     files = [path for package in packages for path in sorted(package.rglob("*.py"), key=Path.as_posix)]

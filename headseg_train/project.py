@@ -4,6 +4,7 @@ from pathlib import Path
 
 from headseg_runtime.support.files import write_output
 
+from .annotation import starter
 from .errors import SettingsError
 from .settings import FILE_NAME
 
@@ -12,10 +13,8 @@ _PACKAGE = Path(__file__).parent
 
 def init_project(folder: Path) -> int:
     """Gives the number of starter annotations. Replaces nothing."""
-    # A wheel carries the repository's annotations/ inside the package; an editable install does not.
-    starter = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "annotations"
     files = {folder / FILE_NAME: _PACKAGE / "template.toml"}
-    files |= {folder / "annotations" / path.name: path for path in sorted(starter.iterdir())}
+    files |= {folder / "annotations" / path.name: path for path in sorted(starter.FOLDER.iterdir())}
     for existing in (folder / FILE_NAME, folder / "annotations"):
         if existing.is_file() or (existing.is_dir() and any(existing.iterdir())):
             raise SettingsError(f"{existing} exists already; nothing was written")

@@ -16,7 +16,11 @@ FILE_NAME = "headseg.toml"
 
 
 class LabelSettings(Section):
-    head: tuple[str, ...] = ("head", "face", "skin", "hair", "ear", "left_ear", "right_ear", "neck", "hat")
+    head: tuple[str, ...] = ("head",)
+    face: tuple[str, ...] = ("face", "skin", "ear", "left_ear", "right_ear")
+    hair: tuple[str, ...] = ("hair",)
+    headwear: tuple[str, ...] = ("headwear", "hat")
+    neck: tuple[str, ...] = ("neck",)
     eye: tuple[str, ...] = ("eye", "left_eye", "right_eye", "eye_left", "eye_right", "l_eye", "r_eye")
     background: tuple[str, ...] = ("_background_",)
     unknown: tuple[str, ...] = ("__ignore__",)
@@ -43,10 +47,13 @@ class TrainingSettings(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     steps: int | None = Field(default=None, ge=1)
     batch_size: int = Field(default=16, ge=2)
-    learning_rate: float = Field(default=0.002, gt=0)
+    learning_rate: float = Field(default=0.004, gt=0)
     encoder: str = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-    locator_steps: int = Field(default=12_000, ge=1)
+    locator_steps: int | None = Field(default=None, ge=1)
+    matte_steps: int = Field(default=15_000, ge=1)
+    detector: bool = False
     faces: Path | None = None
+    mattes: Path | None = None
     backgrounds: Path | None = None
     skip_backgrounds: tuple[str, ...] = ()
 
@@ -71,7 +78,7 @@ class Settings(RuntimeSettings):
     def for_manifest(self) -> dict[str, Any]:
         """The trainer's own sections, without paths or file names."""
         sections = self.model_dump(mode="json", exclude={*RuntimeSettings.model_fields, "card"})
-        for key in ("faces", "backgrounds", "skip_backgrounds"):
+        for key in ("faces", "mattes", "backgrounds", "skip_backgrounds"):
             del sections["training"][key]
         return sections
 

@@ -7,6 +7,7 @@ from headseg_runtime import Segmenter
 from tests.commands import module, program, train
 from tests.drawn import astronaut, draw_portrait
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for labelme too
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

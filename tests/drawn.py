@@ -41,7 +41,7 @@ class Drawn:
         folder.mkdir(parents=True, exist_ok=True)
         if photo:
             Image.fromarray(self.rgb).save(folder / f"{name}.png", compress_level=1)
-        size = self.rgb.shape[1::-1]
+        size, fields = self.rgb.shape[1::-1], {"imagePath": f"{name}.png" if photo else None} | fields
         return write_labelme(folder / f"{name}.json", self.shapes() if shapes is None else shapes, size, **fields)
 
 
@@ -56,7 +56,7 @@ def shape(label, points, kind="polygon", **fields):
 
 
 def write_labelme(path, shapes, size, **fields):
-    document = {"version": "5.5.0", "flags": {}, "shapes": shapes, "imagePath": f"{path.stem}.png", "imageData": None}
+    document = {"version": "5.5.0", "flags": {}, "shapes": shapes, "imagePath": None, "imageData": None}
     path.write_text(json.dumps(document | {"imageWidth": size[0], "imageHeight": size[1]} | fields))
     return path
 

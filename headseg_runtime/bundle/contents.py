@@ -1,30 +1,22 @@
 """A bundle in memory."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
-from ..detect.detector import EyeLocator
+from ..detect.detector import Detector
 from ..network.head_network import HeadNetwork
-from ..polar.prior_image import PriorImage
-from ..polar.shape_model import ShapeModel
-from .manifest import Manifest
+from ..polar.model import PolarModel
+from ..settings import RuntimeSettings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bundle:
-    manifest: Manifest
-    prior: np.ndarray
-    """The chance of head in each polar cell."""
-    trimap: np.ndarray
-    shapes: ShapeModel
+    settings: RuntimeSettings
+    polar: PolarModel
     network: HeadNetwork | None
-    locator: EyeLocator | None
+    detector: Detector | None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """The manifest's other keys, which say how the bundle was made. Only the trainer reads them."""
     card: str = ""
     digest: str = ""
     """The SHA-256 of the file that it was read from."""
-
-    @cached_property
-    def face_prior(self) -> PriorImage:
-        return PriorImage.from_polar(self.prior, self.manifest.settings.polar)

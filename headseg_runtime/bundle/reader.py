@@ -1,17 +1,19 @@
 """Turns a bundle's bytes into its models."""
 
-import io
-import math
-
 import numpy as np
 
-from ..detect.detector import EyeLocator
+from ..detect.detector import Detector
 from ..errors import BundleError, DamagedBundleError, ForeignBundleError, NewerBundleError
-from ..network.head_network import HeadNetwork
+from ..network.head_network import HeadNetwork, features_net
+from ..parts import Part
 from ..polar import prior_image
+from ..polar.model import PolarModel
 from ..polar.shape_model import ShapeModel
 from .archive import digest_of, unpack
+from .arrays import parse_array
 from .contents import Bundle
+from .migration import migrated
+from .trial import try_networks
 
 _VERDICTS = {
     DamagedBundleError: "is a damaged bundle",
@@ -20,63 +22,59 @@ _VERDICTS = {
 }
 
 
-def read_bundle(data: bytes, name: str) -> Bundle:
+def read_bundle(data: bytes, name: str, *, own: bool = False) -> Bundle:
+    """The package's `own` bundle is as trusted as its code, so it spares the time that checking its networks takes."""
     try:
-        return _read(data)
+        bundle = _read(data, own)
+        if not own:
+            try_networks(bundle)
+        return bundle
     except BundleError as error:
         raise type(error)(f"{name} {_VERDICTS[type(error)]}: {error}") from error
 
 
-def _read(data: bytes) -> Bundle:
-    manifest, members = unpack(data)
-    settings = manifest.settings
-    angles, radii, components = settings.polar.angles, settings.polar.radii, len(manifest.variance_explained)
+def _read(data: bytes, own: bool) -> Bundle:
+    manifest, stored = unpack(data)
+    members, settings = migrated(stored, manifest.format_version), manifest.settings
+    angles, radii = settings.polar.angles, settings.polar.radii
 
     def member(name: str) -> bytes:
         if name not in members:
             raise DamagedBundleError(f"{name} is missing")
         return members[name]
 
-    def array(name: str, dtype: str, shape: tuple[int, ...] | None) -> np.ndarray:
-        return _parse_array(member(name), name, np.dtype(dtype), shape)
+    def array(name: str, dtype: str, *shape: int | None) -> np.ndarray:
+        return parse_array(member(name), name, dtype, shape)
+
+    for name in () if own else sorted(members.keys() & {"network.onnx", "detector.onnx"}):
+        from .graphs import parse_graph
+
+        parse_graph(members[name], name)
 
     network = None
-    if manifest.network:
+    if members.keys() & {"network.onnx", "last_layer.npy", "network_prior.npy"}:
         network = HeadNetwork(
-            model=member("network.onnx"),
-            last_layer=array("last_layer.npy", "<f4", None),
-            prior=prior_image.PriorImage(array("network_prior.npy", "<f4", (prior_image.PIXELS,) * 2)),
+            net=features_net(member("network.onnx")),
+            last_layer=array("last_layer.npy", "<f4", None, None),
+            prior=prior_image.PriorImage(array("network_prior.npy", "<f4", prior_image.PIXELS, prior_image.PIXELS)),
             settings=settings.network,
+            without=frozenset(Part[name] for name in manifest.without),
         )
+        if len(network.last_layer) not in (1 + len(Part), *([] if network.without else [1])):
+            raise DamagedBundleError("last_layer.npy lacks a row for each part")
+    deviations = array("shape_deviations.npy", "<f4", None)
+    shapes = ShapeModel(
+        array("shape_mean.npy", "<f4", angles),
+        array("shape_components.npy", "<f4", len(deviations), angles),
+        deviations,
+    )
+    prior = array("prior.npy", "u1", angles, radii) / np.float32(255)
     return Bundle(
-        manifest=manifest,
-        prior=array("prior.npy", "u1", (angles, radii)) / np.float32(255),
-        trimap=array("trimap.npy", "u1", (angles, radii)),
-        shapes=ShapeModel(
-            mean=array("shape_mean.npy", "<f4", (angles,)),
-            components=array("shape_components.npy", "<f4", (components, angles)),
-            deviations=array("shape_deviations.npy", "<f4", (components,)),
-        ),
+        settings=settings,
+        polar=PolarModel(settings.polar, prior, array("trimap.npy", "u1", angles, radii), shapes),
         network=network,
-        locator=EyeLocator(members["locator.onnx"]) if "locator.onnx" in members else None,
+        detector=Detector(members["detector.onnx"]) if "detector.onnx" in members else None,
+        provenance=manifest.model_extra or {},
         card=member("card.md").decode(errors="replace"),
         digest=digest_of(data),
     )
-
-
-def _parse_array(content: bytes, name: str, dtype: np.dtype, shape: tuple[int, ...] | None) -> np.ndarray:
-    """A `shape` of None is any one-dimensional array. np.load would allocate whatever the header claims."""
-    stream = io.BytesIO(content)
-    try:
-        np.lib.format.read_magic(stream)
-        found_shape, fortran_order, found_dtype = np.lib.format.read_array_header_1_0(stream)
-    except Exception as error:  # NumPy's parser of the header raises several types
-        raise DamagedBundleError(f"{name} is not an .npy array") from error
-    shape = shape or ((len(content) - stream.tell()) // dtype.itemsize,)
-    end = stream.tell() + math.prod(shape) * dtype.itemsize
-    if (found_shape, fortran_order, found_dtype, len(content)) != (shape, False, dtype, end):
-        raise DamagedBundleError(f"{name} is not an array of {dtype} {shape}")
-    values = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
-    if not (np.abs(values.astype(np.float32)) < 1e6).all():
-        raise DamagedBundleError(f"{name} holds numbers that are out of range")
-    return values

@@ -11,6 +11,7 @@ from ..support.files import read_limited, write_atomically
 from ..support.limits import BUNDLE_BYTES
 from .archive import digest_of
 from .contents import Bundle
+from .names import DEFAULT_STORE, DIGEST_NAME
 from .reader import read_bundle
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _STORE_AND_NAME = re.compile(r"(?:(.+)@)?([\w-]+)")
 
 
 def load_bundle(ref: str | os.PathLike[str]) -> Bundle:
-    return read_bundle(bundle_bytes(ref), label(ref))
+    return read_bundle(bundle_bytes(ref), label(ref), own=ref == DEFAULT)
 
 
 def label(ref: str | os.PathLike[str]) -> str:
@@ -35,7 +36,8 @@ def bundle_bytes(ref: str | os.PathLike[str]) -> bytes:
     if file := _file_of(ref):
         return read_limited(file, BUNDLE_BYTES, BundleError)
     # Imported here to keep fsspec off the default path.
-    from .store import Store, fetch, is_remote, open_location
+    from .remote import fetch, is_remote, open_location
+    from .store import Store
 
     if place := _place_in_store(os.fspath(ref)):
         store, name = Store(place[0]), place[1]
@@ -52,8 +54,6 @@ def place_in_store(ref: str) -> tuple[str, str] | None:
 
 
 def _place_in_store(ref: str) -> tuple[str, str] | None:
-    from .store import DEFAULT_STORE
-
     parts = _STORE_AND_NAME.fullmatch(ref)
     return (parts[1] or DEFAULT_STORE, parts[2]) if parts else None
 
@@ -72,8 +72,6 @@ def _file_of(ref: str | os.PathLike[str]) -> Path | None:
 
 
 def _through_cache(store: "Store", name: str) -> bytes:
-    from .store import DIGEST_NAME
-
     home_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     cache = Path(os.environ.get("HEADSEG_CACHE") or home_cache / "headseg")
     digest = name if DIGEST_NAME.fullmatch(name) else store.resolve(name)

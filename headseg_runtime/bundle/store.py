@@ -1,28 +1,23 @@
 """Reads a store: bundles named by digest, and numbered records that never change.
 
-Records are numbered from 1 without gaps, so the newest is found by probing, and a store can be read from a
-web server that lists no folders.
+The newest record of a folder is the highest in its listing. Where the file system lists nothing, as on a web server,
+it is found by probing, since records are numbered from 1 without gaps.
 """
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
-import fsspec
 from pydantic import BaseModel, ValidationError
 
-from ..errors import DamagedBundleError, HeadsegError, StoreError, without_secrets
-from ..support.limits import BUNDLE_BYTES, MEGABYTE
+from ..errors import DamagedBundleError, StoreError, without_secrets
 from .archive import digest_of
 from .manifest import Digest
+from .names import ALIAS_NAME, DIGEST_NAME, VERSION_NAME
+from .remote import DeniedError, fetch, is_remote, open_location, reaching
 
-DEFAULT_STORE = "artifacts"
-LATEST = "latest"
-VERSION_NAME = re.compile(r"v([1-9][0-9]{0,7})")
-DIGEST_NAME = re.compile(r"[0-9a-f]{8,64}")
-ALIAS_NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
+_RECORD_NAME = re.compile(r"[0-9]{8}\.json")
 
 Action = Literal["build", "promote", "rollback", "copy"]
 
@@ -39,54 +34,11 @@ class AliasMove(BaseModel):
     back: int
     """The number of the move that a rollback returns to; 0 for none."""
     time: str
+    forced: bool = False
+    """Whether it overruled a failed gate."""
 
 
-Record = TypeVar("Record", VersionRecord, AliasMove)
-
-
-def is_remote(location: str) -> bool:
-    return "://" in location and not location.startswith("file://")
-
-
-@contextmanager
-def reaching(location: str) -> Iterator[None]:
-    """Turns a file system's failure into a StoreError. A missing or existing file is the caller's to judge."""
-    try:
-        yield
-    except (HeadsegError, FileNotFoundError, FileExistsError):
-        raise
-    except ImportError as error:
-        extra = "http" if location.startswith("http") else "s3"
-        needs = f"this kind of address needs the `{extra}` extra: pip install 'headseg[{extra}]'"
-        raise StoreError(f"{without_secrets(location)}: {needs}") from error
-    except Exception as error:  # each of fsspec's back ends has errors of its own
-        raise StoreError(without_secrets(f"{location}: {error or type(error).__name__}")) from error
-
-
-def open_location(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
-    with reaching(location):
-        if "://" not in location:
-            return fsspec.filesystem("file"), os.path.abspath(os.path.expanduser(location))  # noqa: PTH100, PTH111
-        # A cached listing would hide what other writers add.
-        return fsspec.url_to_fs(location, use_listings_cache=False)
-
-
-def fetch(fs: fsspec.AbstractFileSystem, path: str, location: str) -> bytes:
-    """Raises FileNotFoundError only if the file system says that there is no such file."""
-    with reaching(location):
-        try:
-            with fs.open(path, "rb", block_size=0 if "http" in fs.protocol else None) as file:
-                data = b""
-                while len(data) <= BUNDLE_BYTES and (chunk := file.read(8 * MEGABYTE)):
-                    data += chunk
-        except FileNotFoundError as error:
-            # fsspec reports every failed HTTP request as a missing file.
-            if "http" in fs.protocol and error.__cause__ and getattr(error.__cause__, "status", None) != 404:
-                raise error.__cause__ from None
-            raise
-    if len(data) > BUNDLE_BYTES:
-        raise StoreError(f"{without_secrets(location)}: a file is over the size limit of {BUNDLE_BYTES // MEGABYTE} MB")
-    return data
+Record = TypeVar("Record", bound=BaseModel)
 
 
 class Store:
@@ -94,6 +46,7 @@ class Store:
         self.location = os.fspath(location)
         self.fs, root = open_location(self.location)
         self.root = root.rstrip("/")
+        self._can_list = "http" not in self.fs.protocol  # many web servers refuse to
 
     def __str__(self) -> str:
         return without_secrets(self.location)
@@ -102,7 +55,7 @@ class Store:
         """The digest behind a version, an alias or the start of a digest."""
         record: VersionRecord | AliasMove | None = None
         if number := VERSION_NAME.fullmatch(name):
-            record = self._record(VersionRecord, "versions", int(number[1]))
+            record = self.record(VersionRecord, "versions", int(number[1]))
         elif DIGEST_NAME.fullmatch(name):
             digests = {version.digest for version in self.versions() if version.digest.startswith(name)}
             if len(digests) > 1:
@@ -110,30 +63,19 @@ class Store:
             if digests:
                 return digests.pop()
         elif ALIAS_NAME.fullmatch(name):
-            record = self.move(name, self.move_count(name))
+            _, record = self.last_move(name)
         if record is None:
-            empty = self._record(VersionRecord, "versions", 1) is None
+            empty = not self.count("versions")
             raise StoreError(f"there is no store at {self}, or it is empty" if empty else f"{self} has no {name!r}")
         return record.digest
 
     def versions(self) -> list[VersionRecord]:
         """Version n is at index n - 1."""
-        return self._records(VersionRecord, "versions")
+        return self.records(VersionRecord, "versions")
 
-    def moves(self, alias: str) -> list[AliasMove]:
-        return self._records(AliasMove, f"aliases/{alias}")
-
-    def move(self, alias: str, number: int) -> AliasMove | None:
-        return self._record(AliasMove, f"aliases/{alias}", number) if number else None
-
-    def move_count(self, alias: str) -> int:
-        present, absent = 0, 1
-        while self.move(alias, absent):
-            present, absent = absent, 2 * absent
-        while absent - present > 1:
-            middle = (present + absent) // 2
-            present, absent = (middle, absent) if self.move(alias, middle) else (present, middle)
-        return present
+    def last_move(self, alias: str) -> tuple[int, AliasMove | None]:
+        count = self.count(f"aliases/{alias}")
+        return count, self.record(AliasMove, f"aliases/{alias}", count)
 
     def bundle_bytes(self, digest: str) -> bytes:
         data = self.read(f"bundles/{digest}.zip")
@@ -145,25 +87,72 @@ class Store:
             )
         return data
 
+    def entries(self, folder: str) -> list[str] | None:
+        """None where the file system does not list."""
+        if not self._can_list:
+            return None
+        try:
+            with reaching(self.location):
+                paths = self.fs.ls(f"{self.root}/{folder}", detail=False)
+        except FileNotFoundError:
+            return []
+        except DeniedError:
+            self._can_list = False
+            return None
+        return sorted(name for path in paths if not (name := PurePosixPath(path).name).startswith("."))
+
+    def count(self, folder: str) -> int:
+        """The number of a folder's newest record, or 0."""
+        if (names := self.entries(folder)) is not None:
+            return max((int(name[:8]) for name in names if _RECORD_NAME.fullmatch(name)), default=0)
+        present, absent = 0, 1
+        while self.read(record_key(folder, absent)) is not None:
+            present, absent = absent, 2 * absent
+        while absent - present > 1:
+            middle = (present + absent) // 2
+            present, absent = (present, middle) if self.read(record_key(folder, middle)) is None else (middle, absent)
+        return present
+
     def read(self, key: str) -> bytes | None:
         try:
             return fetch(self.fs, f"{self.root}/{key}", self.location)
         except FileNotFoundError:
             return None
+        except DeniedError:
+            # Amazon says "forbidden" for a missing file to whoever may not list. Every store has a first version,
+            # so if that can be read, the refusal was not for want of rights.
+            first = record_key("versions", 1)
+            if (
+                key == first
+                or not is_remote(self.location)
+                or self.entries("versions") is not None
+                or not self.read(first)
+            ):
+                raise
+            return None
 
-    def _record(self, kind: type[Record], folder: str, number: int) -> Record | None:
+    def record(self, kind: type[Record], folder: str, number: int) -> Record | None:
         key = record_key(folder, number)
-        data = self.read(key)
+        data = self.read(key) if number else None
         try:
             return None if data is None else kind.model_validate_json(data)
         except ValidationError as error:
-            raise StoreError(f"{self}: the record {key} is damaged") from error
+            merged = (
+                ", as two git branches that each added it leave it; keep one side"
+                if b"<<<<<<<" in (data or b"")
+                else ""
+            )
+            raise StoreError(f"{self}: the record {key} is damaged{merged}") from error
 
-    def _records(self, kind: type[Record], folder: str) -> list[Record]:
-        records: list[Record] = []
-        while record := self._record(kind, folder, len(records) + 1):
-            records.append(record)
-        return records
+    def records(self, kind: type[Record], folder: str) -> list[Record]:
+        found = []
+        for number in range(1, self.count(folder) + 1):
+            if (record := self.record(kind, folder, number)) is None:
+                raise StoreError(
+                    f"{self}: the record {record_key(folder, number)} is missing; finish the copy, or restore it"
+                )
+            found.append(record)
+        return found
 
 
 def record_key(folder: str, number: int) -> str:

@@ -6,12 +6,13 @@ import gc
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ..choices import Method
 from ..errors import HeadsegError, describe_failure
-from ..results.choices import Method
 from ..version import __version__
 
 GATE_FAILED = 1
@@ -22,6 +23,7 @@ Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Files at 
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the work on this Dask cluster.")]
 BundleOption = Annotated[str, typer.Option("--bundle", metavar="REF", help="A bundle file, or [STORE@]NAME.")]
 MethodOption = Annotated[Method | None, typer.Option(help="By default network, if the bundle has one.")]
+OutFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results that exist.")]
 
 

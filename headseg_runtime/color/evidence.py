@@ -3,29 +3,39 @@
 import numpy as np
 
 from .. import polar
-from ..bundle.contents import Bundle
-from ..errors import NoFaceError
+from ..errors import ArgumentError, NoFaceError
 from ..image import geometry
+from ..image.frame import Frame
 from ..image.lab import unit_lab
+from ..image.patch import Box, Patch, box_around, warp_into
 from ..image.photo import Photo
+from ..image.raster import fill_outline
+from ..outline.cut import cut
+from ..outline.evidence import NEUTRAL
+from ..polar.model import PolarModel
+from ..settings import RuntimeSettings
+from ..support.lazy import lazy
 from ..support.odds import logit, sigmoid
 from .mixture import Mixture, monomials
 from .rough import fit_radii
 
 _FEWEST_CELLS = 500
+# A cone over ten units around the eyes, in cells of a sixth of a unit.
+_NEARNESS = np.maximum(255 - 4 * np.hypot(*np.ogrid[-30:31, -30:31]), NEUTRAL + 1).astype(np.uint8)
+_NEARNESS_TO_FACE = geometry.scaling(1 / 6, (-30.5 / 6, -30.5 / 6))
 
 
 class ColorEvidence:
-    def __init__(self, photo: Photo, eyes: np.ndarray, bundle: Bundle) -> None:
-        settings = bundle.manifest.settings
+    def __init__(self, photo: Photo, frame: Frame, model: PolarModel, settings: RuntimeSettings) -> None:
+        self._photo, self._frame, self._cutting = photo, frame, settings.color_cutting
         cell = polar.cell_length(settings.polar)
-        grid = polar.photo_grid(eyes, settings.polar)
+        grid = polar.photo_grid(frame, settings.polar)
         known = geometry.is_inside(grid, photo.size)
         if not known.any():
             raise NoFaceError("the eyes leave no room for a head in the photo")
-        rgb = photo.sample(grid, step=cell * geometry.eye_distance(eyes))
+        rgb = photo.sample(grid, step=cell * frame.unit)
         lab = unit_lab(np.compress(known.ravel(), rgb.reshape(-1, 3), axis=0)[None])[0]
-        prior, trimap = bundle.prior[known], bundle.trimap[known]
+        prior, trimap = model.prior[known], model.trimap[known]
 
         def mixture(certain: np.ndarray, doubt: np.ndarray, weights: np.ndarray) -> Mixture:
             cells = np.flatnonzero(certain)
@@ -44,13 +54,32 @@ class ColorEvidence:
         self._background = mixture(trimap == polar.BACKGROUND, prior, np.ones_like(areas))
         posterior = np.zeros(known.shape, np.float32)
         posterior[known] = sigmoid(self._log_ratio(lab) + logit(prior))  # eq. 1
-        radii = fit_radii(posterior, known, bundle.shapes, cell, settings.color)
-        self.rough_outline = polar.outline_of(radii, eyes)
-        self._prior = bundle.face_prior
-        self._to_face = geometry.inverse(geometry.face_to_photo(eyes))
+        radii = fit_radii(posterior, known, model.shapes, cell, settings.color)
+        self.rough_outline = polar.outline_of(radii, frame)
+        self._prior = model.prior_image
+
+    @lazy
+    def claim(self) -> Patch:
+        """Colour cannot tell two heads apart, so the claim is firmer the nearer the face is."""
+        box = box_around(self._uncorrected, self._photo.size)
+        inside = fill_outline(self._uncorrected - box[:2], (box[2] - box[0], box[3] - box[1]))
+        return Patch(*box[:2], warp_into(box, _NEARNESS, self._frame.to_photo @ _NEARNESS_TO_FACE) * inside)
+
+    def parts(self, box: Box) -> np.ndarray:
+        raise ArgumentError("the color method does not tell parts apart")
+
+    def outline(self, mask: Patch, through: np.ndarray | None) -> np.ndarray:
+        return self._uncorrected if through is None or not len(through) else self._cut(through)
+
+    @lazy
+    def _uncorrected(self) -> np.ndarray:
+        return self._cut(np.empty((0, 2)))
+
+    def _cut(self, through: np.ndarray) -> np.ndarray:
+        return cut(self._photo, self._frame.unit, self.rough_outline, self.probability, self._cutting, through)
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
-        prior_logits = self._prior.logits_at(geometry.transform(self._to_face, points))
+        prior_logits = self._prior.logits_at(geometry.transform(self._frame.from_photo, points))
         return sigmoid(self._log_ratio(lab.reshape(-1, 3)).reshape(prior_logits.shape) + prior_logits)
 
     def _log_ratio(self, lab: np.ndarray) -> np.ndarray:

@@ -1,98 +1,146 @@
-"""Finds the eyes of the largest face.
+"""Finds faces of every size and pose.
 
-One network runs on the whole photo to propose faces, and again on each proposal, upright and enlarged, to
-confirm it and place its eyes. For every cell of 8 x 8 pixels it gives the logit that a face's eyes are
-centred there, the offset to that centre, the log of the eye distance, the tilt, and the offset to the
-nearest eye. Lengths are in cells.
+One network searches the photo from coarse to fine and proposes faces. It then runs on each proposal, upright and
+enlarged, to confirm it and to fix its frame.
 """
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from ..image import geometry
+from ..image.frame import Frame
+from ..image.points import LEAST_EYE_DISTANCE
 from ..image.pyramid import Pyramid
 from ..support.onnx_net import MID_GREY, OnnxNet, color_planes
+from . import votes as planes
+from .votes import CELL, CLOSE_UP_UNIT, frame_at, sharpened
 
-CELL = 8
-CLOSE_UP_PIXELS = 96
-CLOSE_UP_TO_FACE = geometry.scaling(1 / 28, (-48 / 28, -40 / 28))
-OUTPUTS = ("votes", "eye_offsets")
+Box: TypeAlias = tuple[float, float, float, float]
 
-# A finer search runs only if the one before it finds nothing: what it could add is a smaller face.
-_SEARCH_PIXELS = (64, 128, 256)
-_MOST_PROPOSALS = 4
-_PROPOSAL_LOGIT = -1.0
-_FACE_LOGIT = 4.0
-# In eye distances. A close-up that moves the eyes further was badly centred, and is taken again.
+# The first search sees the photo's longer side at this size, and each later one at twice that of the last.
+_FIRST_PIXELS = 64
+# In photo pixels for each of the search's. A face 24 pixels wide then has a unit of almost 8.
+_FINEST_STEP = 1.4
+# A face with a smaller unit is left to the next search, which sees it better.
+_SURE_UNIT = 6.5
+# In a search's pixels. Tiles bound the memory, and overlap by more than a face that no coarser search finds.
+_TILE, _OVERLAP = 768, 32
+# In a search's pixels around a place: the furthest that a head there has its eyes.
+_SURROUNDINGS = 80
+_CLOSE_UP_PIXELS = 96
+_CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
+# A proposal costs only a close-up, so it needs little evidence. From 2 up, hardly anything but a face is confirmed.
+_PROPOSAL_LOGIT, _FACE_LOGIT = -2.5, 2.0
+# In units. A close-up that moves the frame further was badly placed, and is taken again.
 _SETTLED = 0.15
+# In units. Even two people who kiss have their eyes further apart.
+_SAME_FACE = 0.8
 
 
-class EyeLocator:
+class Detector:
     def __init__(self, model: bytes) -> None:
-        self.model = model
-        self._net = OnnxNet(model, OUTPUTS)
+        self.net = OnnxNet(model, "detector", planes.OUTPUTS)
 
-    def locate(self, photo: Pyramid) -> np.ndarray | None:
-        """The eyes (2, 2), the one on the photo's left first, or None where there is no face."""
-        for pixels in _SEARCH_PIXELS:
-            confirmed = (self._confirm(photo, eyes) for eyes in self._propose(photo, pixels))
-            faces = [eyes for eyes in confirmed if eyes is not None]
-            if faces:
-                return max(faces, key=geometry.eye_distance)
-        return None
+    def searches(self, photo: Pyramid, around: Box | None = None) -> Iterator[list[Frame]]:
+        """The new faces of each search that has any, the largest first. A later search adds smaller faces."""
+        step, found = max(photo.size) / _FIRST_PIXELS, list[Frame]()
+        while True:
+            is_last, known = step <= _FINEST_STEP, len(found)
+            for _, proposal in self.propose(photo, step, around):
+                if (is_last or proposal.unit > _SURE_UNIT * step) and _is_new(proposal, found):
+                    face = self._confirm(photo, proposal)
+                    found += [face] if face and _is_new(face, found) else []
+            if found[known:]:
+                yield largest_first(found[known:])
+            if is_last:
+                return
+            step = max(step / 2, _FINEST_STEP)
 
-    def likeliest(self, photo: Pyramid, pixels: int) -> tuple[float, np.ndarray]:
-        """The logit and the eyes of the place most like a face, however unlike one it is."""
-        votes, to_photo = self._search(photo, pixels)
-        row, column = divmod(int(votes[0].argmax()), votes.shape[2])
-        return float(votes[0].max()), geometry.transform(to_photo, _eyes_at(votes, row, column))
+    def faces(self, photo: Pyramid, around: Box | None = None) -> Iterator[Frame]:
+        return itertools.chain.from_iterable(self.searches(photo, around))
 
-    def _search(self, photo: Pyramid, pixels: int) -> tuple[np.ndarray, np.ndarray]:
-        side = max(photo.size)
-        to_photo = geometry.scaling(side / pixels, (np.array(photo.size) - side) / 2)
-        return self._votes(photo, to_photo, pixels), to_photo
+    def at_eyes(self, photo: Pyramid, eyes: np.ndarray) -> Frame:
+        """The frame of these eyes. They alone cannot tell the scale of a turned face, nor which way is up."""
+        given = Frame.of(eyes)
+        near = self.faces(photo, (*given.origin, *given.origin))
+        face = next((face for face in near if face.distance_to(given.origin) < _SAME_FACE / 2), None)
+        if face is None:
+            return given
+        is_turned = face.frontality < 0.9 and given.unit < 0.9 * face.unit
+        is_inverted = face.to_photo[:2, 0] @ given.to_photo[:2, 0] < 0
+        return face.with_eyes(eyes) if is_turned or is_inverted else given
 
-    def _votes(self, photo: Pyramid, to_photo: np.ndarray, pixels: int) -> np.ndarray:
-        return np.vstack(self._net(color_planes(photo.warp(to_photo, (pixels, pixels), outside=MID_GREY))))
+    def propose(
+        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = _PROPOSAL_LOGIT
+    ) -> list[tuple[float, Frame]]:
+        """What looks like a face when the photo is shrunk by `step`, with its logit; the likeliest first."""
+        low, high = np.zeros(2), np.array(photo.size) / step
+        if around is not None:
+            corners = np.reshape(around, (2, 2)) / step
+            low, high = np.maximum(corners[0] - _SURROUNDINGS, low), np.minimum(corners[1] + _SURROUNDINGS, high)
+        proposals = []
+        for (left, width), (top, height) in itertools.product(*map(_tiles, low, high)):
+            to_photo = geometry.scaling(step, (left * step, top * step))
+            votes, _ = self._look(photo, to_photo, (width, height))
+            logits = votes[planes.LOGIT]
+            for row, column in np.argwhere((logits > least_logit) & (logits == cv2.dilate(logits, None))):  # type: ignore[call-overload]
+                proposals.append((float(logits[row, column]), frame_at(votes, row, column).moved(to_photo)))
+        return sorted(proposals, key=lambda proposal: -proposal[0])
 
-    def _propose(self, photo: Pyramid, pixels: int) -> list[np.ndarray]:
-        votes, to_photo = self._search(photo, pixels)
-        logits = votes[0]
-        is_peak = (logits > _PROPOSAL_LOGIT) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
-        proposals: list[np.ndarray] = []
-        for row, column in np.argwhere(is_peak)[np.argsort(-logits[is_peak], kind="stable")]:
-            eyes = geometry.transform(to_photo, _eyes_at(votes, row, column))
-            if all(geometry.eye_error(eyes, other) > 0.7 for other in proposals):
-                proposals.append(eyes)
-        return sorted(proposals, key=geometry.eye_distance, reverse=True)[:_MOST_PROPOSALS]
+    def _look(self, photo: Pyramid, to_photo: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        votes, eye_offsets = self.net(color_planes(photo.warp(to_photo, size, outside=MID_GREY)))
+        return planes.in_full(votes), eye_offsets
 
-    def _confirm(self, photo: Pyramid, eyes: np.ndarray) -> np.ndarray | None:
+    def _confirm(self, photo: Pyramid, face: Frame) -> Frame | None:
         for _ in range(3):
-            to_photo = geometry.face_to_photo(eyes) @ CLOSE_UP_TO_FACE
-            votes = self._votes(photo, to_photo, CLOSE_UP_PIXELS)
+            to_photo = face.to_photo @ _CLOSE_UP_TO_FACE
+            votes, eye_offsets = self._look(photo, to_photo, (_CLOSE_UP_PIXELS, _CLOSE_UP_PIXELS))
             # Among the cells around the close-up's centre, since a neighbour's face may be in view.
-            row, column = np.add(np.unravel_index(votes[0, 3:7, 4:8].argmax(), (4, 4)), (3, 4))
-            proposed, eyes = eyes, geometry.transform(to_photo, _sharpened(votes, _eyes_at(votes, row, column)))
-            logit = votes[0, row, column]
-            if logit < _PROPOSAL_LOGIT or geometry.eye_error(proposed, eyes) < _SETTLED:
+            row, column = divmod(int(votes[planes.LOGIT, 3:7, 4:8].argmax()), 4)
+            logit = votes[planes.LOGIT, row + 3, column + 4]
+            if logit < _PROPOSAL_LOGIT:
+                return None
+            proposed, face = face, sharpened(frame_at(votes, row + 3, column + 4), eye_offsets).moved(to_photo)
+            if logit > _FACE_LOGIT and _moved_by(proposed, face) < _SETTLED:
                 break
-        in_view = eyes[0, 0] < eyes[1, 0] and geometry.is_inside(eyes, photo.size).all()
-        return eyes if logit > _FACE_LOGIT and in_view else None
+        return (
+            _with_usable_eyes(face, photo.size)
+            if logit > _FACE_LOGIT and geometry.is_inside(face.origin, photo.size)
+            else None
+        )
 
 
-def _eyes_at(votes: np.ndarray, row: int, column: int) -> np.ndarray:
-    """The mean vote of a cell and its neighbours, in the network's input pixels."""
-    top, left = max(row - 1, 0), max(column - 1, 0)
-    near = votes[:5, top : row + 2, left : column + 2].astype(np.float64)
-    near[1] += np.arange(near.shape[2]) + left + 0.5
-    near[2] += np.arange(near.shape[1])[:, None] + top + 0.5
-    weights = np.exp(near[0] - near[0].max())
-    x, y, log_distance, tilt = (near[1:] * weights).sum(axis=(1, 2)) / weights.sum()
-    half = np.exp(log_distance) / 2 * np.array([np.cos(tilt), np.sin(tilt)])
-    return (np.array([x, y]) + np.array([-half, half])) * CELL
+def largest_first(faces: list[Frame]) -> list[Frame]:
+    return sorted(faces, key=lambda face: -face.unit)
 
 
-def _sharpened(votes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    """The cells on an eye place it better than those between the eyes."""
-    offsets = geometry.sample(np.dstack([votes[5], votes[6]]), eyes[None] / CELL)[0]
-    return eyes + offsets * CELL
+def _with_usable_eyes(face: Frame, size: tuple[int, int]) -> Frame:
+    """Apart and inside the photo, as eyes must be that are handed back to `segment` or written to an annotation."""
+    eyes = face.eyes
+    if geometry.eye_distance(eyes) < 1.1 * LEAST_EYE_DISTANCE:
+        eyes = face.origin + np.outer([-0.55, 0.55], face.to_photo[:2, 0]) * LEAST_EYE_DISTANCE / face.unit
+    return replace(face, eyes=np.array(sorted(np.clip(eyes, 0, size).tolist())))
+
+
+def _is_new(face: Frame, found: list[Frame]) -> bool:
+    return all(math.dist(face.origin, other.origin) > _SAME_FACE * max(face.unit, other.unit) for other in found)
+
+
+def _moved_by(before: Frame, after: Frame) -> float:
+    """How far the places of frontal eyes moved, in units."""
+    moves = (after.to_photo - before.to_photo)[:2] @ np.array([[-0.5, 0.5], [0, 0], [1, 1]])
+    return float(np.hypot(*moves).max()) / after.unit
+
+
+def _tiles(low: float, high: float) -> list[tuple[float, int]]:
+    """The starts and the length of equal, overlapping tiles that cover a range, in whole pairs of cells."""
+    count = max(math.ceil((high - low - _OVERLAP) / (_TILE - _OVERLAP)), 1)
+    length = max(math.ceil(((high - low - _OVERLAP) / count + _OVERLAP) / (2 * CELL) - 1e-6), 2) * 2 * CELL
+    first = low - max(length - (high - low), 0) / 2
+    return [(start, length) for start in np.linspace(first, high - length, count).tolist()]

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from werkzeug.serving import make_server
 
 from ..errors import ArgumentError, HeadsegError, NoFaceError, describe_failure
-from ..results.outputs import png
+from ..results.encoding import png
 from ..settings import describe
 from ..support.limits import MEGABYTE
 from .workspace import Edit, Workspace

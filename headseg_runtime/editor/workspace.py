@@ -11,7 +11,8 @@ from ..bundle.archive import digest_of
 from ..head import Head
 from ..image.photo import Photo, read_photo
 from ..results.batch import Job
-from ..results.outputs import annotation, png
+from ..results.encoding import encoded
+from ..results.outputs import annotation
 from ..segmenter import Segmenter
 from ..support.files import write_atomically
 
@@ -67,8 +68,8 @@ class Workspace:
         head = self.head(index, edit)
         cutout_file, annotation_file = self._targets(index)
         files = {
-            annotation_file: annotation(head, Job(self.jobs[index].source, annotation_file), draft=False),
-            cutout_file: png(head.cutout()),
+            annotation_file: annotation([head], Job(self.jobs[index].source, annotation_file), draft=False),
+            cutout_file: encoded(head.cutout()),
         }
         with self._writing:
             backups = [_back_up(path) for path in self.others_files(index)]

@@ -1,8 +1,4 @@
-"""The face frame, and affine maps as 3 x 3 matrices.
-
-Points are (x, y), and pixel i covers [i, i+1). The face frame has its origin between the eyes, the eye on
-the photo's right at (0.5, 0), and y growing towards the chin.
-"""
+"""Affine maps as 3 x 3 matrices. Points are (x, y), and pixel i covers [i, i+1)."""
 
 import cv2
 import numpy as np
@@ -24,17 +20,8 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
     return cv2.invert(matrix)[1]
 
 
-def face_to_photo(eyes: np.ndarray) -> np.ndarray:
-    return similarity(eyes[1] - eyes[0], (eyes[0] + eyes[1]) / 2)
-
-
 def eye_distance(eyes: np.ndarray) -> float:
     return float(np.hypot(*(eyes[1] - eyes[0])))
-
-
-def eye_error(eyes: np.ndarray, truth: np.ndarray) -> float:
-    """The worse eye's distance from its true place, in eye distances."""
-    return float(np.hypot(*(eyes - truth).T).max()) / eye_distance(truth)
 
 
 def scale_of(matrix: np.ndarray) -> float:
@@ -59,14 +46,16 @@ def is_inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 _TO_CENTRES, _FROM_CENTRES = scaling(1, (-0.5, -0.5)), scaling(1, (0.5, 0.5))
 
 
-def warp(image: np.ndarray, to_image: np.ndarray, size: tuple[int, int], *, outside: float | None = None) -> np.ndarray:
-    """Resamples `image` bilinearly. Beyond its edge is `outside`, or else the nearest pixel."""
+def warp(
+    image: np.ndarray, to_image: np.ndarray, size: tuple[int, int], *, outside: float | None = None, blend: bool = True
+) -> np.ndarray:
+    """Resamples `image`, bilinearly if `blend`. Beyond its edge is `outside`, or else the nearest pixel."""
     by_centres = _TO_CENTRES @ to_image @ _FROM_CENTRES
     return cv2.warpAffine(
         image,
         by_centres[:2],
         size,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        flags=(cv2.INTER_LINEAR if blend else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
         borderValue=(outside or 0,) * 4,
     )

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from ..support import limits
 from ..support.files import read_limited
 from .pyramid import Pyramid
 
-PhotoSource: TypeAlias = "str | os.PathLike[str] | Image.Image | np.ndarray | Photo"
+PhotoSource: TypeAlias = "str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | Photo"
 
 # Pillow reads more, some of it by running other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF")
@@ -64,7 +64,24 @@ def read_photo(source: PhotoSource) -> Photo:
             return _from_image(ImageOps.exif_transpose(source))
     if isinstance(source, str | os.PathLike):
         return decode_photo(read_photo_bytes(Path(source)), str(source))
-    raise PhotoError(f"a photo is a path, a PIL image or an RGB array, not {type(source).__name__}")
+    if isinstance(source, bytes | bytearray | memoryview):
+        return decode_photo(bytes(source), "the photo")
+    if hasattr(source, "read"):
+        return decode_photo(read_open_file(source), str(getattr(source, "name", "the photo")))
+    raise PhotoError(
+        f"a photo is a path, bytes, an open file, a PIL image or an RGB array, not {type(source).__name__}"
+    )
+
+
+def read_open_file(file: BinaryIO) -> bytes:
+    if isinstance(file, io.TextIOBase):
+        raise PhotoError('a photo must be opened in binary mode, as in open(path, "rb")')
+    data = bytearray()
+    while chunk := file.read(limits.MEGABYTE):
+        data += chunk
+        if len(data) > limits.PHOTO_BYTES:
+            raise PhotoError(f"the photo is larger than the limit of {limits.PHOTO_BYTES // limits.MEGABYTE} MB")
+    return bytes(data)
 
 
 def read_photo_bytes(path: Path) -> bytes:
@@ -79,13 +96,13 @@ def decode_photo(data: bytes, name: str, *, turn_upright: bool = True) -> Photo:
 
 
 @contextmanager
-def opened_image(data: bytes, name: str) -> Iterator[Image.Image]:
+def opened_image(data: bytes | Path, name: str) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever goes wrong inside the block is a PhotoError that names it."""
-    with _decoding(name):
-        if not data:
+    with _decoding(name), data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as file:
+        if not (start := file.read(12)):
             raise PhotoError("the file is empty")
-        formats = _heic_format() if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS else _FORMATS
-        with Image.open(io.BytesIO(data), formats=formats) as image:
+        formats = _heic_format() if start[4:8] == b"ftyp" and start[8:12] in _HEIC_BRANDS else _FORMATS
+        with Image.open(file, formats=formats) as image:
             check_size(image.size)
             yield image
 
@@ -155,13 +172,13 @@ def _from_image(image: Image.Image) -> Photo:
     if opacity is not None and opacity.min() == 255:
         opacity = None
 
-    srgb = _in_srgb(image, profile) if profile else None
+    srgb = in_srgb(image, profile) if profile else None
     if image.mode == "RGB":
         return Photo(np.asarray(image), srgb=srgb, profile=None if srgb is None else profile, opacity=opacity)
     return Photo(np.asarray(image.convert("RGB")) if srgb is None else srgb, opacity=opacity)
 
 
-def _in_srgb(image: Image.Image, profile: bytes) -> np.ndarray | None:
+def in_srgb(image: Image.Image, profile: bytes) -> np.ndarray | None:
     """None where the pixels are sRGB already, or the profile is unusable, which viewers also ignore."""
     from PIL import ImageCms
 

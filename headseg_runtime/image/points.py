@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..errors import ArgumentError
 from . import geometry
 
-_LEAST_EYE_DISTANCE = 2
+LEAST_EYE_DISTANCE = 2
 
 
 def checked_points(points: ArrayLike, size: tuple[int, int], what: str) -> np.ndarray:
@@ -26,6 +26,26 @@ def checked_eyes(points: ArrayLike, size: tuple[int, int]) -> np.ndarray:
     eyes = checked_points(points, size, "the eyes")
     if len(eyes) != 2:
         raise ArgumentError(f"the eyes must be two points, not {len(eyes)}")
-    if geometry.eye_distance(eyes) < _LEAST_EYE_DISTANCE:
-        raise ArgumentError(f"the eyes must be at least {_LEAST_EYE_DISTANCE} pixels apart; give them in pixels")
+    if geometry.eye_distance(eyes) < LEAST_EYE_DISTANCE:
+        raise ArgumentError(f"the eyes must be at least {LEAST_EYE_DISTANCE} pixels apart; give them in pixels")
     return np.array(sorted(eyes.tolist()))
+
+
+def checked_point(point: ArrayLike, size: tuple[int, int], what: str) -> np.ndarray:
+    points = checked_points(point, size, what)
+    if len(points) != 1:
+        raise ArgumentError(f"{what} must be one (x, y), not {len(points)}")
+    return points[0]
+
+
+def checked_box(box: ArrayLike, size: tuple[int, int]) -> np.ndarray:
+    """The upper left and lower right corners (2, 2), cut to the photo, since other tools' boxes overhang it."""
+    try:
+        corners = np.clip(np.array(box, np.float64).reshape(2, 2), 0, size)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"a box must be (left, top, right, bottom), not {box!r}") from None
+    if not (corners[1] - corners[0] >= 1).all():
+        raise ArgumentError(
+            f"the box {box!r} encloses no pixel of {size[0]} x {size[1]}; give left, top, right, bottom"
+        )
+    return corners

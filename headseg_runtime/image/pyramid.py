@@ -36,11 +36,3 @@ class Pyramid:
                 self._levels[shrink] = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
             level = self._levels[shrink]
         return level, shrink
-
-
-def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
-    """Means of squares of `factor` pixels a side. Unlike a level of a pyramid, it covers every pixel."""
-    if factor == 1:
-        return image
-    padded = cv2.copyMakeBorder(image, 0, -len(image) % factor, 0, -image.shape[1] % factor, cv2.BORDER_REPLICATE)
-    return cv2.resize(padded, (padded.shape[1] // factor, len(padded) // factor), interpolation=cv2.INTER_AREA)

@@ -1,6 +1,6 @@
-"""Soft edges for a mask, after the Bayesian matting of Chuang et al. (2001), in closed form.
+"""From a mask to alpha, and to the colour of soft pixels without the old background.
 
-Near the outline, the head and the background each get a local Gaussian over colour, and the distance to the
-outline gives a Gaussian prior on alpha. The likeliest alpha is then linear in a pixel's colour. The
-coefficients vary slowly, so they are found at a fixed scale, and only applied at the photo's own.
+A network sees the head and its mask at one scale. For each place it gives alpha as a linear function of a pixel's
+colour, as a guided filter does (He et al., 2010; Wu et al., 2018), and the difference between the head's colour and
+the background's. Those vary slowly, so they are applied to the photo's own pixels, in tiles along the edge.
 """

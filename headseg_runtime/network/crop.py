@@ -4,20 +4,24 @@ import cv2
 import numpy as np
 
 from ..image import geometry
+from ..image.frame import Frame
 from ..image.pyramid import Pyramid
 from ..support.onnx_net import color_planes
 
-_CENTRE = np.array([0.0, 0.35])
+PLANES = 6
+# In units. A head reaches a little further below the eyes than above them.
+_CENTRE_Y = 0.35
 _NARROWEST_SPAN = 3.6
 
 
-def crop_to_face(photo_corners: np.ndarray, span: float, pixels: int) -> np.ndarray:
-    """Places a crop up to `span` eye distances wide, given the photo's corners in the face frame.
+def crop_to_face(photo_corners: np.ndarray, centre_x: float, span: float, pixels: int) -> np.ndarray:
+    """Places a crop up to `span` units wide, given the photo's corners in the face frame.
 
     The crop shrinks to the photo, so that a tight portrait is seen at a higher resolution.
     """
-    low = np.maximum(photo_corners.min(axis=0), _CENTRE - span / 2)
-    high = np.minimum(photo_corners.max(axis=0), _CENTRE + span / 2)
+    centre = np.array([centre_x, _CENTRE_Y])
+    low = np.maximum(photo_corners.min(axis=0), centre - span / 2)
+    high = np.minimum(photo_corners.max(axis=0), centre + span / 2)
     side = max(float((high - low).max()), _NARROWEST_SPAN)
     return geometry.scaling(side / pixels, (low + high - side) / 2)
 
@@ -33,7 +37,7 @@ def input_planes(rgb: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> n
     """The network's six planes: colour, 1 outside the photo, and half the face frame's x and y."""
     pixels = len(rgb)
     steps = (np.arange(pixels) + 0.5) * to_face[0, 0]
-    planes = np.empty((6, pixels, pixels), np.float32)
+    planes = np.empty((PLANES, pixels, pixels), np.float32)
     planes[:3] = color_planes(rgb)
     planes[3] = 1 - covered
     planes[4] = ((steps + to_face[0, 2]) / 2).astype(np.float32)
@@ -49,10 +53,9 @@ def mirrored(planes: np.ndarray) -> np.ndarray:
 
 
 class Crop:
-    def __init__(self, photo: Pyramid, eyes: np.ndarray, span: float, pixels: int) -> None:
-        face_to_photo = geometry.face_to_photo(eyes)
-        photo_corners = geometry.transform(geometry.inverse(face_to_photo), geometry.corners(*photo.size))
-        self.to_face = crop_to_face(photo_corners, span, pixels)
-        self.to_photo = face_to_photo @ self.to_face
+    def __init__(self, photo: Pyramid, frame: Frame, span: float, pixels: int) -> None:
+        photo_corners = geometry.transform(frame.from_photo, geometry.corners(*photo.size))
+        self.to_face = crop_to_face(photo_corners, frame.centre, span, pixels)
+        self.to_photo = frame.to_photo @ self.to_face
         self.covered = photo_coverage(self.to_photo, photo.size, pixels)
         self.planes = input_planes(photo.warp(self.to_photo, (pixels, pixels)), self.covered, self.to_face)

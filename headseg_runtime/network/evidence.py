@@ -1,62 +1,92 @@
-"""The network's evidence that a pixel is head, and that evidence's own contour."""
+"""What the network knows about one head."""
 
 import cv2
 import numpy as np
 
-from ..errors import NoFaceError
 from ..image import geometry
+from ..image.frame import Frame
+from ..image.patch import Box, Patch, box_around, warp_into
 from ..image.pyramid import Pyramid
+from ..outline.evidence import NEUTRAL
+from ..outline.tracing import traced
+from ..parts import Part
+from ..settings import CuttingSettings
+from ..support.lazy import lazy
 from ..support.odds import sigmoid
 from .crop import Crop
 from .head_network import LOGITS_TO_CROP, HeadNetwork
+from .tidying import tidied
 
 # The crop widens by these factors in turn for as long as it cuts through the head.
-_WIDENINGS = (1.0, 1.5, 2.1)
+_WIDENINGS = (1.0, 1.4, 2.1)
 # Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
 _SECOND_LOOK = 0.03
-_NOSE = np.array([0.0, 0.5])
+# Logits are enlarged as bytes, with this many steps to one. That is quicker, and takes a quarter of the memory.
+_STEPS = 8
 
 
 class NetworkEvidence:
-    def __init__(self, photo: Pyramid, eyes: np.ndarray, network: HeadNetwork) -> None:
-        pixels = network.settings.pixels
+    def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork, cutting: CuttingSettings) -> None:
+        self._photo, self._frame, self._cutting = photo, frame, cutting
         for widening in _WIDENINGS:
-            crop = Crop(photo, eyes, network.settings.span * widening, pixels)
-            self._logits = network.logits(crop, network.features(crop))
-            if _doubt(self._logits, crop) > _SECOND_LOOK:
-                self._logits = (self._logits + network.logits(crop, network.mirrored_features(crop))) / 2
-            contour = _head_contour(cv2.resize(self._logits, (pixels, pixels)), crop)
-            self.rough_outline = geometry.transform(crop.to_photo, contour)
-            if not _is_cut_by_crop(contour, crop, photo.size):
+            crop = Crop(photo, frame, network.settings.span * widening, network.settings.pixels)
+            covered = np.ascontiguousarray(crop.covered[::2, ::2])
+            logits = network.logits(crop, network.features(crop))
+            if _doubt(logits[0], covered) > _SECOND_LOOK:
+                logits = (logits + network.mirrored_logits(crop)) / 2
+            self._to_photo = crop.to_photo @ LOGITS_TO_CROP
+            self._of_head, self._of_parts = tidied(logits[0], covered, crop.to_face @ LOGITS_TO_CROP), logits[1:]
+            if not self._is_cut_by_crop():
                 break
-        self._from_photo = geometry.inverse(crop.to_photo @ LOGITS_TO_CROP)
+
+    @lazy
+    def claim(self) -> Patch:
+        left, top, width, height = cv2.boundingRect((self._of_head > 0).view(np.uint8))
+        corners = geometry.corners(width + 2, height + 2) + np.array([left - 1, top - 1])
+        box = box_around(geometry.transform(self._to_photo, corners), self._photo.size)
+        # The rim is repeated once, or a head that fills the crop would end half a cell short of its edge.
+        steps = cv2.copyMakeBorder(_as_bytes(self._of_head, NEUTRAL + 0.5), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        return Patch(*box[:2], warp_into(box, steps, self._to_photo @ geometry.scaling(1, (-1, -1)), outside=0))
+
+    def parts(self, box: Box) -> np.ndarray:
+        below_best = [_as_bytes(logits, 255) for logits in self._of_parts - self._of_parts.max(axis=0)]
+        face, *others = cv2.split(warp_into(box, cv2.merge(below_best), self._to_photo))
+        best, parts = face, np.full_like(face, Part.face)
+        for part, steps in enumerate(others, Part.face + 1):
+            parts = cv2.max(parts, (steps > best) * np.uint8(part))
+            best = cv2.max(best, steps)
+        return parts
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
-        return sigmoid(geometry.sample(self._logits, geometry.transform(self._from_photo, points)))
+        return sigmoid(geometry.sample(self._of_head, geometry.transform(geometry.inverse(self._to_photo), points)))
+
+    def outline(self, mask: Patch, through: np.ndarray | None) -> np.ndarray:
+        if through is None:
+            return traced(mask)
+        from ..outline.cut import cut  # it needs numba
+
+        taken = mask.holding((self.claim.values > NEUTRAL) & ~mask.values)
+
+        def probability(points: np.ndarray, lab: np.ndarray) -> np.ndarray:
+            return self.probability(points, lab) * (taken.at(points) == 0)
+
+        return cut(self._photo, self._frame.unit, traced(mask), probability, self._cutting, through)
+
+    def _is_cut_by_crop(self) -> bool:
+        is_head, side = self._of_head > 0, len(self._of_head)
+        is_head[1:-1, 1:-1] = False
+        if not is_head.any():
+            return False
+        rim = np.argwhere(is_head)[:, ::-1] + 0.5
+        beyond = rim + 2 * ((rim > side - 1).astype(float) - (rim < 1))
+        return bool(geometry.is_inside(geometry.transform(self._to_photo, beyond), self._photo.size).any())
 
 
-def _doubt(logits: np.ndarray, crop: Crop) -> float:
+def _as_bytes(logits: np.ndarray, zero: float) -> np.ndarray:
+    return np.clip(logits * _STEPS + (zero + 0.5), 0, 255).astype(np.uint8)
+
+
+def _doubt(logits: np.ndarray, covered: np.ndarray) -> float:
     """The area that the network expects to get wrong, over the head's."""
-    chance = sigmoid(logits) * crop.covered[::2, ::2]
+    chance = sigmoid(logits) * covered
     return float(np.minimum(chance, 1 - chance).sum() / max(chance.sum(), 1))
-
-
-def _head_contour(logits: np.ndarray, crop: Crop) -> np.ndarray:
-    """Around the region that holds the nose, or lies nearest to it; clockwise on screen."""
-    # The margin keeps the contour beyond the photo's edge where the head reaches that edge.
-    is_head = cv2.dilate(crop.covered, np.ones((5, 5), np.uint8)) * (logits > 0)
-    contours, _ = cv2.findContours(is_head, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cell = geometry.scale_of(crop.to_face)
-    regions = [contour for contour in contours if cv2.contourArea(contour) * cell**2 > 0.5]
-    if not regions:
-        raise NoFaceError("the network sees no head at the eyes")
-    nose = geometry.transform(geometry.inverse(crop.to_face), _NOSE).tolist()
-    nearest = max(regions, key=lambda contour: cv2.pointPolygonTest(contour, nose, True))
-    return nearest[::-1, 0] + 0.5
-
-
-def _is_cut_by_crop(contour: np.ndarray, crop: Crop, photo_size: tuple[int, int]) -> bool:
-    pixels = len(crop.covered)
-    outwards = (contour > pixels - 1).astype(float) - (contour < 1)
-    beyond = (contour + 4 * outwards)[outwards.any(axis=1)]
-    return len(beyond) > 0 and bool(geometry.is_inside(geometry.transform(crop.to_photo, beyond), photo_size).any())

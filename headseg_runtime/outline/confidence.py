@@ -4,25 +4,26 @@ import numpy as np
 
 from .. import polar
 from ..image import geometry
+from ..image.frame import Frame
 from ..image.lab import unit_lab
 from ..image.pyramid import Pyramid
 from ..polar.shape_model import ShapeModel
 from ..settings import PolarSettings
-from .evidence import Evidence
+from .evidence import NEUTRAL, Evidence
 
 _RADII = 100
 _PER_MISFIT = 0.1
 
 
-def confidence(photo: Pyramid, mask: np.ndarray, eyes: np.ndarray, evidence: Evidence, shapes: ShapeModel) -> float:
-    """The IoU that the evidence expects for the mask, lowered for a shape that is unlike a head's."""
-    frame = PolarSettings(angles=len(shapes.mean), radii=_RADII)
-    grid = polar.photo_grid(eyes, frame)
+def confidence(photo: Pyramid, frame: Frame, evidence: Evidence, shapes: ShapeModel) -> float:
+    """The IoU that the evidence expects for its claim, lowered for a shape that is unlike a head's."""
+    cells = PolarSettings(angles=len(shapes.mean), radii=_RADII)
+    grid = polar.photo_grid(frame, cells)
     known = geometry.is_inside(grid, photo.size)
-    is_head = geometry.nearest(mask.view(np.uint8), grid).view(np.bool_)
-    lab = unit_lab(photo.sample(grid, step=polar.cell_length(frame) * geometry.eye_distance(eyes)))
+    is_head = evidence.claim.at(grid) > NEUTRAL
+    lab = unit_lab(photo.sample(grid, step=polar.cell_length(cells) * frame.unit))
     chance = evidence.probability(grid, lab)
     areas = known * np.arange(0.5, _RADII)
     overlap, union = (areas * chance * is_head).sum(), (areas * np.maximum(chance, is_head)).sum()
-    misfit = shapes.misfit(*polar.radii_of(is_head, known, frame))
+    misfit = shapes.misfit(*polar.radii_of(is_head, known, cells))
     return float(overlap / max(union, 1e-9) * np.exp(-_PER_MISFIT * misfit))

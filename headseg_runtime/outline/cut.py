@@ -1,5 +1,7 @@
 """Refines a rough outline in a channel of normals around it."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -10,8 +12,10 @@ from ..settings import CuttingSettings
 from .closed_path import best_closed_path
 from .cluster_tree import boundary_strengths
 from .corrections import bend_through, pin_scores
-from .evidence import Evidence
 from .spline import closed_spline, resample
+
+# As `Evidence.probability`.
+Probability = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Once samples would lie further apart than this many pixels, normals and samples multiply, up to a limit.
 _WIDEST_STEP = 1.5
@@ -19,20 +23,24 @@ _MOST_SAMPLES = 96
 
 
 def cut(
-    photo: Pyramid, eyes: np.ndarray, evidence: Evidence, settings: CuttingSettings, through: np.ndarray
+    photo: Pyramid,
+    unit: float,
+    rough_outline: np.ndarray,
+    probability: Probability,
+    settings: CuttingSettings,
+    through: np.ndarray,
 ) -> np.ndarray:
     """The outline (n, 2), inside the photo, passing through each of the points `through`."""
-    distance = geometry.eye_distance(eyes)
-    half_width = settings.half_width * distance
+    half_width = settings.half_width * unit
     density = max(1, min(2 * half_width / settings.samples / _WIDEST_STEP, _MOST_SAMPLES / settings.samples))
     normals, samples = round(settings.normals * density), round(settings.samples * density)
     step = 2 * half_width / samples
 
-    pins, rough = _as_complex(through), _as_complex(evidence.rough_outline)
+    pins, rough = _as_complex(through), _as_complex(rough_outline)
     trust = np.ones(normals)
     if len(pins):
         unbent = resample(rough, settings.normals)
-        rough = bend_through(unbent, pins, half_width, distance)
+        rough = bend_through(unbent, pins, half_width, unit)
         # Where a correction had to move the outline, the evidence was wrong.
         trust = 1 / (1 + 3 * resample(rough, normals, np.abs(rough - unbent)) / half_width)
     # Each knot is a mean, so that the steps of a traced contour do not ripple the spline.
@@ -41,10 +49,10 @@ def cut(
     offsets = (np.arange(samples) - (samples - 1) / 2) * step
     channel = centres[:, None] + outwards[:, None] * offsets
 
-    strengths, enclosed = _judge_gaps(photo, _as_points(channel), evidence, settings.evidence_weight, step)
-    scores = strengths + enclosed * (trust[:, None] * settings.region_weight * step / distance)
+    strengths, enclosed = _judge_gaps(photo, _as_points(channel), probability, settings.evidence_weight, step)
+    scores = strengths + enclosed * (trust[:, None] * settings.region_weight * step / unit)
     pinned = pin_scores(scores, (channel[:, 1:] + channel[:, :-1]) / 2, pins) if len(pins) else []
-    path = offsets[best_closed_path(scores, settings.stiffness * density * step / distance)] + step / 2
+    path = offsets[best_closed_path(scores, settings.stiffness * density * step / unit)] + step / 2
     around = np.concatenate([path[-1:], path, path[:1]])
     outline = centres + outwards * np.convolve(around, (0.25, 0.5, 0.25), "valid")
     outline[pinned] = pins
@@ -52,7 +60,7 @@ def cut(
 
 
 def _judge_gaps(
-    photo: Pyramid, channel: np.ndarray, evidence: Evidence, evidence_weight: float, step: float
+    photo: Pyramid, channel: np.ndarray, probability: Probability, evidence_weight: float, step: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each gap between two samples of a normal: alpha, and the evidence's net vote for head inside it."""
     inside = geometry.is_inside(channel, photo.size)
@@ -61,7 +69,7 @@ def _judge_gaps(
     for axis, length in enumerate(photo.size):
         np.clip(in_photo[..., axis], 0, length, out=in_photo[..., axis])
     lab = unit_lab(photo.sample(in_photo, step=step))
-    chance = evidence.probability(in_photo, lab)
+    chance = probability(in_photo, lab)
     strengths = boundary_strengths(cv2.merge([lab, chance]), evidence_weight)
     return strengths * (inside[:, 1:] & inside[:, :-1]), np.cumsum(2 * chance[:, :-1] - 1, axis=1)
 

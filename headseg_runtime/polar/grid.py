@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from ..image import geometry
+from ..image.frame import Frame
 from ..settings import PolarSettings
 
 # The values of a trimap.
@@ -31,14 +32,14 @@ def _face_grid(polar: PolarSettings) -> np.ndarray:
     return (directions(polar.angles)[:, None] * radii[:, None]).astype(np.float32)
 
 
-def photo_grid(eyes: np.ndarray, polar: PolarSettings) -> np.ndarray:
+def photo_grid(frame: Frame, polar: PolarSettings) -> np.ndarray:
     """Where each polar cell's centre lies in the photo: (angles, radii, 2)."""
-    return geometry.transform(geometry.face_to_photo(eyes), _face_grid(polar))
+    return geometry.transform(frame.to_photo, _face_grid(polar))
 
 
-def outline_of(radii: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+def outline_of(radii: np.ndarray, frame: Frame) -> np.ndarray:
     """The photo's points for one radius per ray, in eye distances."""
-    return geometry.transform(geometry.face_to_photo(eyes), directions(len(radii)) * radii[:, None])
+    return geometry.transform(frame.to_photo, directions(len(radii)) * radii[:, None])
 
 
 def to_face_image(image: np.ndarray, polar: PolarSettings, pixels: int, reach: float) -> np.ndarray:

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import io
-import zlib
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from ..choices import FaceOutput, Format, Output
+from ..errors import NoFaceError
 from ..image.photo import Photo
+from ..matting.layout import Layout
 from ..studio.extract import extract_face
 from . import labelme_writer
-from .batch import Job
-from .choices import FaceOutput, Output
+from .batch import Job, Rendered
+from .encoding import encoded
+from .recognising import EYE_COLOR, OUTLINE_COLOR
 
 if TYPE_CHECKING:  # `headseg face` starts faster without them
     from ..head import Head
     from ..segmenter import Segmenter
 
-
-def png(image: Image.Image) -> bytes:
-    stream = io.BytesIO()
-    # Pillow's default level takes three times as long, to save a few percent.
-    image.save(stream, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
-    return stream.getvalue()
+# Other, face, hair, headwear and neck, in colours that the colour-blind tell apart too.
+_PART_COLORS = (0, 0, 0, 230, 159, 0, 0, 114, 178, 240, 228, 66, 0, 158, 115)
 
 
 def draw_outlines(picture: np.ndarray, outlines: list[np.ndarray], color: tuple[int, int, int]) -> None:
@@ -34,44 +33,92 @@ def draw_outlines(picture: np.ndarray, outlines: list[np.ndarray], color: tuple[
     cv2.polylines(picture, lines, True, color, max(round(max(picture.shape) / 400), 1), cv2.LINE_AA, shift=4)
 
 
-def overlay(head: Head) -> Image.Image:
+def overlay(head: Head) -> np.ndarray:
     """The photo, dimmed around the head, with the outline, the eyes and the corrections."""
     picture = head.photo.image // 2
     cv2.copyTo(head.photo.image, head.mask.view(np.uint8), picture)
-    draw_outlines(picture, [head.outline], (0, 255, 120))
-    for points, color in ((head.eyes, (0, 200, 255)), (head.corrections, (255, 60, 60))):
+    draw_outlines(picture, [head.outline], OUTLINE_COLOR)
+    for points, color in ((head.eyes, EYE_COLOR), (head.corrections, (255, 60, 60))):
         for x, y in points:
             cv2.circle(picture, (int(x), int(y)), max(max(picture.shape) // 200, 2), color, -1, cv2.LINE_AA)
-    return Image.fromarray(picture)
+    return picture
 
 
-def annotation(head: Head, job: Job, *, draft: bool) -> bytes:
-    shapes = labelme_writer.head_shapes(head.mask, head.eyes, draft=draft)
+def annotation(heads: list[Head], job: Job, *, draft: bool, in_parts: bool = False) -> bytes:
+    shapes = []
+    for number, head in enumerate(heads, 1):
+        group, parts = number if len(heads) > 1 else None, head.parts if in_parts else None
+        shapes += labelme_writer.head_shapes(head.mask, head.frame, draft=draft, parts=parts, group=group)
     flags = {labelme_writer.DRAFT_FLAG: draft}
-    return labelme_writer.document(shapes, photo=job.source, size=head.photo.size, target=job.target, flags=flags)
+    return labelme_writer.document(shapes, photo=job.source, size=heads[0].photo.size, target=job.target, flags=flags)
 
 
 @dataclass(frozen=True)
 class HeadRenderer:
     segmenter: Segmenter
     method: str
-    eyes: tuple[float, ...] | None
-    through: tuple[tuple[float, ...], ...]
-    output: Output
+    outputs: tuple[Output, ...] = (Output.cutout,)
+    file_format: Format = Format.png
+    layout: Layout = field(default_factory=Layout)
+    every_head: bool = False
+    choice: dict[str, Any] = field(default_factory=dict)
+    """`eyes`, `near` or `box`."""
+    without: tuple[str, ...] = ()
+    through: tuple[tuple[float, ...], ...] = ()
+    with_facts: bool = False
 
-    def __call__(self, photo: Photo, job: Job) -> bytes:
-        head = self.segmenter.segment(photo, eyes=self.eyes, method=self.method).through(*self.through)
-        match self.output:
-            case Output.cutout:
-                return png(head.cutout())
+    def __call__(self, photo: Photo, job: Job) -> Rendered:
+        if self.every_head:
+            found = sorted(self.segmenter.segment_all(photo, method=self.method), key=lambda head: head.frame.origin[0])
+        else:
+            found = [self.segmenter.segment(photo, method=self.method, **self.choice)]
+        if not found:
+            raise NoFaceError("no face found")
+        rendered = Rendered()
+        # One at a time, since a head keeps its pictures, and each has the photo's size.
+        for number, whole in enumerate(found, 1):
+            head = whole.without(*self.without).through(*self.through)
+            targets = {output: self.target(job, output, number) for output in self.outputs}
+            for output in targets.keys() - {Output.labelme}:
+                rendered.files[targets[output]] = encoded(self._picture(head, output), self.file_format)
+            if self.with_facts:
+                place = {"box": head.box, "eyes": head.eyes.round(2).tolist(), "confidence": round(head.confidence, 4)}
+                files = {str(output): str(target) for output, target in targets.items()}
+                rendered.heads.append({"file": files[self.outputs[0]], "files": files, **place})
+        if Output.labelme in self.outputs:
+            heads = [head.without(*self.without).through(*self.through) for head in found]
+            target = self.target(job, Output.labelme, 1)
+            rendered.files[target] = annotation(heads, replace(job, target=target), draft=True)
+        return rendered
+
+    def target(self, job: Job, output: Output, number: int) -> Path:
+        """All heads share one annotation, which bears the photo's name, since labelme looks for that."""
+        if output is Output.labelme:
+            return job.target.with_suffix(".json")
+        stem = job.target.stem + (f"-{number}" if self.every_head else "")
+        suffix = self.file_format.suffix if self.outputs[0] is Output.labelme else job.target.suffix
+        return job.target.with_name(stem + ("" if output is self.outputs[0] else f".{output}") + suffix)
+
+    def _picture(self, head: Head, output: Output) -> Image.Image:
+        if output is Output.cutout:
+            needs_white = self.file_format is Format.jpeg and self.layout.background is None
+            layout = replace(self.layout, background="white") if needs_white else self.layout
+            return layout.cutout(head.photo, head.frame, head.box, head.rgba)
+        match output:
             case Output.mask:
-                return png(_grey(head.mask))
+                pixels = head.mask * np.uint8(255)
             case Output.alpha:
-                return png(Image.fromarray(cv2.convertScaleAbs(head.alpha, alpha=255)))
-            case Output.overlay:
-                return png(overlay(head))
-            case Output.labelme:
-                return annotation(head, job, draft=True)
+                pixels = cv2.extractChannel(head.rgba, 3)
+            case Output.parts:
+                pixels = head.parts
+            case _:
+                pixels = overlay(head)
+        image = Image.fromarray(
+            self.layout.framed(pixels, head.frame, head.box, blend=output in (Output.alpha, Output.overlay))
+        )
+        if output is Output.parts and self.file_format is Format.png:
+            image.putpalette(_PART_COLORS)
+        return image
 
 
 @dataclass(frozen=True)
@@ -79,15 +126,11 @@ class FaceRenderer:
     method: str
     output: FaceOutput
 
-    def __call__(self, photo: Photo, job: Job) -> bytes:
+    def __call__(self, photo: Photo, job: Job) -> Rendered:
         mask = extract_face(photo, self.method)
         if self.output is FaceOutput.mask:
-            return png(_grey(mask))
+            return Rendered({job.target: encoded(Image.fromarray(mask * np.uint8(255)))})
         rgba = cv2.cvtColor(photo.colors, cv2.COLOR_RGB2RGBA)
         if photo.opacity is not None:
             rgba[..., 3] = photo.opacity
-        return png(photo.cutout(cv2.copyTo(rgba, mask.view(np.uint8))))
-
-
-def _grey(mask: np.ndarray) -> Image.Image:
-    return Image.fromarray(mask * np.uint8(255))
+        return Rendered({job.target: encoded(photo.cutout(cv2.copyTo(rgba, mask.view(np.uint8))))})

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..choices import FaceMethod
 from ..errors import ArgumentError, NoFaceError
 from ..image import geometry
 from ..image.photo import PhotoSource, read_photo
-from ..results.choices import FaceMethod
 from .ext_wark import ext_wark
 from .gauss_remove import gauss_remove
 

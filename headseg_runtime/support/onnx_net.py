@@ -1,43 +1,56 @@
-"""Runs an ONNX network with cv2.dnn."""
+"""Runs an ONNX network with onnxruntime."""
 
+import os
 import threading
+from typing import Any
 
-import cv2
 import numpy as np
 
 from ..errors import BundleError
 
-MID_GREY = 116.0
+# onnxruntime reports to its maker unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+MID_GREY, COLOR_SPREAD = 116.0, 58.0
 
 
 def color_planes(rgb: np.ndarray) -> np.ndarray:
     """An 8-bit picture (height, width, 3) as the networks take it: (3, height, width), about unit spread."""
     planes = rgb.transpose(2, 0, 1).astype(np.float32, order="C")
     planes -= MID_GREY
-    planes *= 1 / 58
+    planes *= 1 / COLOR_SPREAD
     return planes
 
 
 class OnnxNet:
-    """Safe to call from many threads."""
+    """Safe to call from many threads. Each call runs on the caller's thread alone."""
 
-    def __init__(self, model: bytes, outputs: tuple[str, ...]) -> None:
-        self._model = np.frombuffer(model, np.uint8)
+    def __init__(self, model: bytes, name: str, outputs: tuple[str, ...]) -> None:
+        self.model = model
+        self.name = name
         self._outputs = outputs
-        self._local = threading.local()
+        self._session: Any = None
+        self._loading = threading.Lock()
 
-    def __reduce__(self) -> tuple[type, tuple[bytes, tuple[str, ...]]]:
-        return OnnxNet, (self._model.tobytes(), self._outputs)
+    def __reduce__(self) -> tuple[type, tuple[bytes, str, tuple[str, ...]]]:
+        return OnnxNet, (self.model, self.name, self._outputs)
 
     def __call__(self, planes: np.ndarray) -> list[np.ndarray]:
         """The outputs, each (channels, height, width), for one input of that form."""
-        # Threads that share a Net abort the process, and a Net whose input size changes plans itself anew.
-        nets = vars(self._local).setdefault("by_shape", {})
         try:
-            if planes.shape not in nets:
-                nets[planes.shape] = cv2.dnn.readNetFromONNX(self._model)
-            net = nets[planes.shape]
-            net.setInput(planes[None])
-            return [output[0] for output in net.forward(self._outputs)]
-        except cv2.error as error:
-            raise BundleError(f"OpenCV cannot run the bundle's network: {error.err}") from error
+            with self._loading:
+                self._session = self._session or _load(self.model)
+            return [output[0] for output in self._session.run(self._outputs, {"planes": planes[None]})]
+        except Exception as error:  # onnxruntime's errors share no other base
+            raise BundleError(f"onnxruntime cannot run the {self.name}: {error}") from error
+
+
+def _load(model: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # These networks are too small to gain from more threads; a batch gives each core a photo.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -15,13 +15,14 @@ from ..errors import AnnotationError
 from .labels import plain
 
 Coordinate = Annotated[float, Field(allow_inf_nan=False, gt=-100_000, lt=100_000)]
+Point = tuple[Coordinate, Coordinate]
 
 
 class Shape(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     label: str
-    points: list[tuple[Coordinate, Coordinate]] = Field(max_length=limits.POINTS_PER_SHAPE)
+    points: list[Point] = Field(max_length=limits.POINTS_PER_SHAPE)
     shape_type: str | None = None
     group_id: int | None = None
     mask: str | None = None
@@ -39,6 +40,10 @@ class Document(BaseModel):
     width: int | None = Field(None, alias="imageWidth")
     height: int | None = Field(None, alias="imageHeight")
     credit: str | None = None
+    mouth: tuple[Point, Point] | None = None
+    """Its corners, in a file of one head."""
+    other_faces: list[tuple[Point, Point, Point, Point, Point]] = Field([], max_length=limits.SHAPES_PER_FILE)
+    """The eyes, nose and mouth corners of each face whose head is not outlined."""
 
     def has_flag(self, flag: str) -> bool:
         return (self.flags or {}).get(flag) is True
@@ -46,7 +51,8 @@ class Document(BaseModel):
     def digest(self) -> str:
         """Of what the file says about the head, so that renaming or re-saving it changes nothing."""
         shapes = [[plain(shape.label), shape.kind, shape.group_id, shape.points, shape.mask] for shape in self.shapes]
-        return digest_of(json.dumps([shapes, self.width, self.height, self.credit]).encode())
+        landmarks = filter(None, [self.mouth, self.other_faces])
+        return digest_of(json.dumps([shapes, self.width, self.height, self.credit, *landmarks]).encode())
 
 
 def read_json(path: Path) -> Any:

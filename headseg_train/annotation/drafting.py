@@ -10,10 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from headseg_runtime import Segmenter
-from headseg_runtime.errors import HeadsegError, NoFaceError, PhotoError
-from headseg_runtime.results.batch import Job
+from headseg_runtime.errors import HeadsegError, NoFaceError
+from headseg_runtime.head import require_parts
+from headseg_runtime.parts import Part
+from headseg_runtime.results.batch import Job, photos_under
 from headseg_runtime.results.outputs import annotation
-from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, write_output
+from headseg_runtime.support.files import write_output
 from headseg_runtime.support.parallel import Workers
 
 from ..settings import LabelSettings
@@ -26,11 +28,11 @@ class Drafts:
     problems: list[str]
 
 
-def write_drafts(folder: Path, segmenter: Segmenter, workers: Workers) -> Drafts:
+def write_drafts(folder: Path, segmenter: Segmenter, workers: Workers, *, in_parts: bool = False) -> Drafts:
     """Beside each photo that has no annotation, which is where labelme looks."""
-    photos = files_under(folder, PHOTO_SUFFIXES)
-    if not photos:
-        raise PhotoError(f"{folder} holds no photos")
+    if in_parts:
+        require_parts(segmenter.bundle, segmenter.choose_method(None))
+    photos = photos_under(folder)
     owners: dict[Path, Path] = {}
     problems = []
     for photo in photos:
@@ -40,7 +42,7 @@ def write_drafts(folder: Path, segmenter: Segmenter, workers: Workers) -> Drafts
     jobs = [Job(photo, target) for target, photo in owners.items() if not target.exists()]
 
     confidences = {}
-    for job, result in zip(jobs, workers.map(partial(_draft, segmenter), jobs, "Drafting"), strict=True):
+    for job, result in zip(jobs, workers.map(partial(_draft, segmenter, in_parts), jobs, "Drafting"), strict=True):
         if isinstance(result, HeadsegError):
             problems.append(str(result))
         else:
@@ -49,12 +51,12 @@ def write_drafts(folder: Path, segmenter: Segmenter, workers: Workers) -> Drafts
     return Drafts(dict(sorted(confidences.items(), key=lambda entry: entry[1])), problems)
 
 
-def _draft(segmenter: Segmenter, job: Job) -> tuple[float, bytes]:
+def _draft(segmenter: Segmenter, in_parts: bool, job: Job) -> tuple[float, bytes]:
     try:
         head = segmenter.segment(job.source)
     except NoFaceError as error:
         raise NoFaceError(f"{job.source}: no face found, so it has no draft; outline it in labelme") from error
-    return head.confidence, annotation(head, job, draft=True)
+    return head.confidence, annotation([head], job, draft=True, in_parts=in_parts)
 
 
 def find_labelme() -> str:
@@ -72,6 +74,7 @@ def open_labelme(program: str, folder: Path, labels: LabelSettings) -> None:
             "right_eye",
             "left_eye",
             *labels.head,
+            *(label for part in Part for label in getattr(labels, part.name)),
             *labels.eye,
             *labels.background,
             *labels.unknown,

@@ -13,7 +13,7 @@ from ..errors import AnnotationError
 from .document import Shape
 
 
-def draw_shape(canvas: Image.Image, shape: Shape, value: int) -> None:
+def draw_shape(canvas: Image.Image, shape: Shape, value: int | tuple[int, int]) -> None:
     pen = ImageDraw.Draw(canvas)
     points = shape.points
     match shape.kind, len(points):

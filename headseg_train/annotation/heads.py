@@ -7,12 +7,15 @@ import numpy as np
 from PIL import Image
 
 from headseg_runtime.image import geometry
+from headseg_runtime.image.frame import Frame
+from headseg_runtime.image.points import LEAST_EYE_DISTANCE
+from headseg_runtime.outline.tracing import filled
 
 from ..errors import AnnotationError
 from ..settings import LabelSettings
 from .document import Shape, name_shape
 from .drawing import centre_of, draw_shape
-from .labels import role_of
+from .labels import part_of, role_of
 
 _UNKNOWN = 255
 _MOST_HEADS = 100
@@ -20,6 +23,8 @@ _MOST_HEADS = 100
 _GAP = 0.1
 # A separate part without eyes is another head if it has this share of the largest part's area.
 _HEAD_SIZED = 0.25
+# An eye may lie this share of the square root of its head's area outside it.
+_EYE_SLACK = 0.03
 _GROUP_THEM = "give each head and its eyes a group_id of their own"
 
 
@@ -28,7 +33,14 @@ class LabelledHead:
     mask: np.ndarray
     known: np.ndarray
     """False where the annotation leaves open whether a pixel is head."""
-    eyes: np.ndarray | None
+    frame: Frame | None
+    """None if the eyes are not marked."""
+    parts: np.ndarray | None = None
+    """Each pixel's `Part`, or 0 where the annotation does not say. None if it names no part at all."""
+
+    def holds(self, point: np.ndarray) -> bool:
+        """Also in a hole, since face parsers leave the eyes out of the skin."""
+        return bool(geometry.nearest(filled(self.mask).view(np.uint8), point[None, None]).all())
 
 
 @dataclass(frozen=True)
@@ -43,11 +55,16 @@ class _Eye:
         return int(image[y, x]) if geometry.is_inside(self.point, (image.shape[1], len(image))) else 0
 
 
-def heads_of(shapes: list[Shape], size: tuple[int, int], labels: LabelSettings) -> list[LabelledHead]:
-    drawn, groups, eyes = _draw(shapes, size, labels)
+def heads_of(
+    shapes: list[Shape], size: tuple[int, int], labels: LabelSettings, mouth: np.ndarray | None = None
+) -> list[LabelledHead]:
+    canvas, groups, eyes = _draw(shapes, size, labels)
+    drawn, parts = cv2.split(canvas)
     masks = {group: mask for value, group in enumerate(groups, 1) if (mask := drawn == value).any()}
     if not masks:
-        raise AnnotationError(f"no head: no shape labelled {' or '.join(labels.head[:3])} covers a pixel")
+        raise AnnotationError(
+            f"no head: no shape labelled {' or '.join([*labels.head, *labels.face, *labels.hair][:3])} covers a pixel"
+        )
     known = drawn != _UNKNOWN
     if len(masks.keys() - {None}) <= 1:
         # A lone group joins parts; it tells no heads apart, unless the eyes say so.
@@ -59,18 +76,23 @@ def heads_of(shapes: list[Shape], size: tuple[int, int], labels: LabelSettings) 
     eyes_of: dict[int | None, list[_Eye]] = {group: [] for group in masks}
     for eye in eyes:
         owners = [eye.group] if eye.group is not None and eye.group in masks else list(masks)
-        around = [group for group in owners if eye.value_in(masks[group]) or eye.value_in(_filled(masks[group]))]
+        around = [group for group in owners if eye.value_in(masks[group])]
+        around = around or [group for group in owners if _is_near(eye.point, masks[group])]
         if not around:
             raise AnnotationError(f"{eye.name}: the eye is outside the head; move it onto the eye")
         eyes_of[around[0]].append(eye)
-    return [LabelledHead(masks[group], known, _pair(eyes_of[group])) for group in masks]
+    heads = []
+    for group, mask in masks.items():
+        frame, own = _frame(eyes_of[group], mouth if len(masks) == 1 else None), parts * mask
+        heads.append(LabelledHead(mask, known, frame, own if own.any() else None))
+    return heads
 
 
 def _draw(
     shapes: list[Shape], size: tuple[int, int], labels: LabelSettings
 ) -> tuple[np.ndarray, list[int | None], list[_Eye]]:
-    """Each pixel's place in the list of groups, from 1. Later shapes cover earlier ones."""
-    canvas = Image.new("L", size)
+    """Each pixel's place in the list of groups, from 1, and its part. Later shapes cover earlier ones."""
+    canvas = Image.new("LA", size)
     groups: list[int | None] = []
     eyes: list[_Eye] = []
     problems = []
@@ -81,13 +103,14 @@ def _draw(
                 case "head":
                     if shape.group_id not in groups:
                         groups.append(shape.group_id)
-                    draw_shape(canvas, shape, min(groups.index(shape.group_id) + 1, _MOST_HEADS))
+                    place = min(groups.index(shape.group_id) + 1, _MOST_HEADS)
+                    draw_shape(canvas, shape, (place, part_of(shape.label, labels) or 0))
                 case "eye":
                     eyes.append(_Eye(name, centre_of(shape), shape.group_id))
                 case "background":
-                    draw_shape(canvas, shape, 0)
+                    draw_shape(canvas, shape, (0, 0))
                 case "unknown":
-                    draw_shape(canvas, shape, _UNKNOWN)
+                    draw_shape(canvas, shape, (_UNKNOWN, 0))
                 case None:
                     raise AnnotationError(
                         "unknown label; list it as `head`, `background` or `ignore` under [labels] in headseg.toml"
@@ -106,7 +129,7 @@ def _separate_heads(mask: np.ndarray, eyes: list[_Eye]) -> list[np.ndarray]:
     if len(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) == 1:
         return [mask]
     gap = int(_GAP * np.sqrt(mask.sum())) | 1
-    joined = cv2.dilate(_filled(mask).view(np.uint8), np.ones((gap, gap), np.uint8))
+    joined = cv2.dilate(filled(mask).view(np.uint8), np.ones((gap, gap), np.uint8))
     _, parts, stats, centres = cv2.connectedComponentsWithStats(joined)
     areas = np.bincount(parts[mask], minlength=len(stats))
     with_eyes = {eye.value_in(parts) for eye in eyes} - {0}
@@ -117,13 +140,13 @@ def _separate_heads(mask: np.ndarray, eyes: list[_Eye]) -> list[np.ndarray]:
     return [mask & (owner == head)[parts] for head in range(len(heads))]
 
 
-def _filled(mask: np.ndarray) -> np.ndarray:
-    """Without holes, since face parsers leave the eyes out of the skin."""
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, (1,), cv2.FILLED).view(np.bool_)
+def _is_near(point: np.ndarray, mask: np.ndarray) -> bool:
+    """An eye may lie in a hole, behind a hand, or in profile just off the face."""
+    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
+    return cv2.pointPolygonTest(hull, point.tolist(), True) > -_EYE_SLACK * np.sqrt(np.count_nonzero(mask))
 
 
-def _pair(eyes: list[_Eye]) -> np.ndarray | None:
+def _frame(eyes: list[_Eye], mouth: np.ndarray | None) -> Frame | None:
     """By position, since people disagree on whose left is meant."""
     names = ", ".join(eye.name for eye in eyes)
     if not eyes:
@@ -132,7 +155,9 @@ def _pair(eyes: list[_Eye]) -> np.ndarray | None:
         raise AnnotationError(f"{names}: the head has one eye; mark the other too, or neither")
     if len(eyes) > 2:
         raise AnnotationError(f"{names}: {len(eyes)} eyes in one head; delete the extra ones, or {_GROUP_THEM}")
-    pair = np.array(sorted(eye.point.tolist() for eye in eyes))
-    if geometry.eye_distance(pair) < 2:
+    pair = np.array([eye.point for eye in eyes])
+    if mouth is not None and np.hypot(*(mouth - pair.mean(axis=0))) < 2:
+        raise AnnotationError(f"{names}: the mouth is at the eyes; move it, or delete the key `mouth`")
+    if mouth is None and geometry.eye_distance(pair) < LEAST_EYE_DISTANCE:
         raise AnnotationError(f"{names}: both eyes are at one spot; move one onto the other eye")
-    return pair
+    return Frame.of(pair, mouth)

@@ -3,10 +3,12 @@
 from functools import cache
 from typing import Literal
 
+from headseg_runtime.parts import Part
+
 from ..settings import LabelSettings
 
 Role = Literal["head", "eye", "unknown", "background", "ignore"]
-# Later roles win, so that listing `neck` under `ignore` needs no second change under `head`.
+# Later roles win, so that listing `neck` under `ignore` needs no second change.
 _ROLES: tuple[Role, ...] = ("head", "eye", "unknown", "background", "ignore")
 
 
@@ -16,9 +18,20 @@ def plain(label: str) -> str:
 
 
 @cache
+def _parts(settings: LabelSettings) -> dict[str, Part]:
+    return {plain(label): part for part in Part for label in getattr(settings, part.name)}
+
+
+@cache
 def _roles(settings: LabelSettings) -> dict[str, Role]:
-    return {plain(label): role for role in _ROLES for label in getattr(settings, role)}
+    listed = {plain(label): role for role in _ROLES for label in getattr(settings, role)}
+    return dict.fromkeys(_parts(settings), _ROLES[0]) | listed
 
 
 def role_of(label: str, settings: LabelSettings) -> Role | None:
     return _roles(settings).get(plain(label))
+
+
+def part_of(label: str, settings: LabelSettings) -> Part | None:
+    """None for a label, such as `head`, that does not say."""
+    return _parts(settings).get(plain(label))

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.detect.detector import EyeLocator
+from headseg_runtime.detect.detector import Detector
 from headseg_runtime.errors import HeadsegError
 from headseg_runtime.image import geometry
+from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo, check_size, decode_photo, read_photo_bytes
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.results.labelme_writer import DRAFT_FLAG
+from headseg_runtime.results.recognising import result_kind
 from headseg_runtime.support.files import files_under
 
 from ..errors import AnnotationError
@@ -21,7 +23,11 @@ from ..settings import LabelSettings
 from .document import read_document
 from .drawing import decode_base64
 from .heads import LabelledHead, heads_of
-from .photo_lookup import find_photo
+from .photo_lookup import photo_of
+from .starter import is_starter
+
+# A portrait has shoulders, so less of it is head than this.
+_ALL_HEAD = 0.8
 
 
 def annotation_files(source: Path) -> list[Path]:
@@ -32,7 +38,12 @@ def annotation_files(source: Path) -> list[Path]:
     files = files_under(source, {".json"})
     # The store may lie inside the folder, as after `build .`, and its records are JSON too.
     stores = [file.parent.with_name("bundles") for file in files if file.match("versions/00000001.json")]
-    records = {store.with_name(name) for store in stores if store.is_dir() for name in ("versions", "aliases", "names")}
+    records = {
+        store.with_name(name)
+        for store in stores
+        if store.is_dir()
+        for name in ("versions", "aliases", "names", "gates")
+    }
     files = [file for file in files if records.isdisjoint(file.parents)] if records else files
     if not files:
         raise AnnotationError(f"{source} holds no labelme files; `headseg-train import` converts other formats")
@@ -45,15 +56,17 @@ class Annotation:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.document = read_document(path)
-        self.photo_path = None if self.document.image_data else find_photo(path, self.document.image_path)
-        self.photo_bytes = None
+        self.is_draft = self.document.has_flag(DRAFT_FLAG)
+        self.is_starter = False
+        self.photo_path: Path | None = None
+        self.photo_bytes: bytes | None = None
+        self._lies_as_stated = True
         with self._naming_the_file():
             if self.document.image_data:
                 self.photo_bytes = decode_base64(self.document.image_data, "imageData")
-            elif self.photo_path:
-                self.photo_bytes = read_photo_bytes(self.photo_path)
+            else:
+                self._find_photo()
         self.photo_digest = None if self.photo_bytes is None else digest_of(self.photo_bytes)
-        self.is_draft = self.document.has_flag(DRAFT_FLAG)
 
     def decode(self, labels: LabelSettings) -> tuple[Photo | None, list[LabelledHead]]:
         with self._naming_the_file():
@@ -62,17 +75,55 @@ class Annotation:
                 name = self.photo_path.name if self.photo_path else "imageData"
                 # labelme shows embedded bytes as they are, and turns only a file upright.
                 photo = decode_photo(self.photo_bytes, name, turn_upright=self.photo_path is not None)
-            return photo, heads_of(self.document.shapes, self._size(photo), labels)
+            mouth = self.document.mouth and np.mean(self.document.mouth, axis=0)
+            heads = heads_of(self.document.shapes, self._size(photo), labels, mouth)
+            if photo and (kind := self._result_kind(photo, heads)):
+                raise AnnotationError(
+                    f"{self.photo_path or 'imageData'} is a {kind}, and not the photo; restore the photo"
+                )
+            return photo, heads
 
-    def with_eyes(self, head: LabelledHead, photo: Photo | None, locator: EyeLocator | None) -> LabelledHead:
-        if head.eyes is not None:
-            return head
-        eyes = None if photo is None or locator is None else eyes_in(head.mask, photo, locator)
-        if eyes is None:
+    def other_faces(self) -> list[Frame]:
+        points = map(np.array, self.document.other_faces)
+        return [
+            Frame.of(face[:2], face[3:].mean(axis=0)) for face in points if np.ptp(face[[0, 1, 3, 4]], axis=0).all()
+        ]
+
+    def frame_of(self, head: LabelledHead, photo: Photo | None, detector: Detector | None) -> Frame:
+        """The detector supplies what the file leaves out: the eyes, or the scale and roll of a turned face."""
+        frame = head.frame
+        if photo and detector and frame is None:
+            frame = face_in(head.mask, photo, detector)
+        elif photo and detector and frame and self.document.mouth is None:
+            frame = detector.at_eyes(photo, frame.eyes)
+        if frame is None:
             reason = "no photo to find them in" if photo is None else "none were found in the head"
-            reason = reason if locator or photo is None else "no base bundle with a locator to find them"
+            reason = reason if detector or photo is None else "no base bundle with a detector to find them"
             raise AnnotationError(f"{self.path}: no eyes are marked, and {reason}; add two points labelled `eye`")
-        return replace(head, eyes=eyes)
+        moments = cv2.moments(head.mask.view(np.uint8))
+        return frame.centred_on(np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5)
+
+    def _find_photo(self) -> None:
+        try:
+            if self.document.image_path:
+                self.photo_path, self._lies_as_stated = photo_of(self.path, self.document.image_path)
+                self.photo_bytes = read_photo_bytes(self.photo_path)
+                return
+        except AnnotationError:
+            # The first release's starter files name photos that they never came with, and nothing reads a draft's.
+            if not (self.is_draft or is_starter(self.document)):
+                raise
+        self.is_starter = is_starter(self.document)
+
+    def _result_kind(self, photo: Photo, heads: list[LabelledHead]) -> str | None:
+        """A person may outline a portrait with a clear background. A result, though, shows the head and no more."""
+        kind = result_kind(photo)
+        if kind in (None, "overlay") or not self._lies_as_stated:
+            return kind
+        shown = (photo.colors.max(axis=2) if photo.opacity is None else photo.opacity) > 0
+        is_grey = photo.opacity is not None or not np.ptp(photo.colors, axis=2).any()
+        outlined = np.any([head.mask for head in heads], axis=0)
+        return kind if is_grey and np.count_nonzero(shown & outlined) > _ALL_HEAD * np.count_nonzero(shown) else None
 
     def _size(self, photo: Photo | None) -> tuple[int, int]:
         document = self.document
@@ -98,16 +149,15 @@ class Annotation:
             raise AnnotationError("\n".join(f"{self.path}: {line}" for line in str(error).split("\n"))) from error
 
 
-def eyes_in(mask: np.ndarray, photo: Photo, locator: EyeLocator) -> np.ndarray | None:
+def face_in(mask: np.ndarray, photo: Photo, detector: Detector) -> Frame | None:
     """Looks at this head alone, since the photo may show a larger one."""
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    margin = max(len(rows), len(columns)) // 5
-    top, left = max(rows[0] - margin, 0), max(columns[0] - margin, 0)
-    window = np.s_[top : rows[-1] + margin + 1, left : columns[-1] + margin + 1]
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    margin = max(width, height) // 5
+    window = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
     alone = np.where(mask[window][..., None], photo.image[window], np.uint8(128))
     for picture in (photo.image[window], alone):
-        eyes = locator.locate(Pyramid(np.ascontiguousarray(picture)))
-        # The bridge of the nose, since the eyes themselves may be holes.
-        if eyes is not None and geometry.sample(mask[window].astype(np.uint8), eyes.mean(axis=0)[None, None]).all():
-            return eyes + np.array([left, top])
+        for face in detector.faces(Pyramid(np.ascontiguousarray(picture))):
+            # The bridge of the nose, since the eyes themselves may be holes.
+            if geometry.sample(mask[window].astype(np.uint8), face.origin[None, None]).all():
+                return face.moved(geometry.scaling(1, (window[1].start, window[0].start)))
     return None

@@ -82,6 +82,7 @@ def check(
 def annotate(
     photos: Annotated[Path, typer.Argument(help="A folder of photos.")],
     bundle: BundleOption = "default",
+    parts: Annotated[bool, typer.Option("--parts", help="Draft face, hair, headwear and neck apart.")] = False,
     open_: Annotated[bool, typer.Option("--open/--no-open", help="Open labelme afterwards.")] = True,
     config: Config = None,
     jobs: Jobs = None,
@@ -94,7 +95,7 @@ def annotate(
     from ..settings import load_settings
 
     labels = load_settings(config).labels
-    drafts = write_drafts(photos, Segmenter.load(bundle), Workers(jobs))
+    drafts = write_drafts(photos, Segmenter.load(bundle), Workers(jobs), in_parts=parts)
     if drafts.confidences:
         rows = [[f"{value:.2f}", str(photo.relative_to(photos))] for photo, value in drafts.confidences.items()]
         print_table([["confidence", "photo"], *rows])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from headseg_runtime.bundle.names import DEFAULT_STORE
 from headseg_runtime.cli.base import Jobs, Json, Scheduler, print_json
 
 from ..choices import NetworkMode
@@ -21,7 +22,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 def build(
     annotations: Annotations = Path("annotations"),
-    store: StoreOption = "artifacts",
+    store: StoreOption = DEFAULT_STORE,
     base: Annotated[str, typer.Option(metavar="REF|none", help="The bundle whose networks to start from.")] = "default",
     network: Annotated[
         NetworkMode | None, typer.Option(help="By default adapt, or none if the base has no network.")
@@ -37,6 +38,7 @@ def build(
     from headseg_runtime.support.parallel import Workers
 
     from ..build import build as build_bundle
+    from ..provenance import Provenance
     from ..registry.card import facts, sample_counts
     from ..registry.writable_store import WritableStore
     from ..settings import load_settings
@@ -50,16 +52,16 @@ def build(
         skip_invalid=skip_invalid,
         workers=Workers(jobs, scheduler),
     )
-    manifest = built.bundle.manifest
+    made = Provenance.of(built.bundle)
     if as_json:
         print_json(
             {"version": built.version, "digest": built.bundle.digest, "new": built.is_new}
-            | sample_counts(manifest)
+            | sample_counts(made)
             | {"drafts": built.drafts, "skipped": built.skipped}
-            | manifest.model_dump(include={"variance_explained", "network", "scores"})
+            | made.model_dump(include={"variance_explained", "network", "scores"})
         )
         return
-    rows = facts(manifest)
+    rows = facts(made)
     if built.drafts:
         rows["drafts"] = f"{built.drafts} left out"
     if built.skipped:

@@ -5,14 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from headseg_runtime.cli.base import Json, print_json
+from headseg_runtime.bundle.names import DEFAULT_STORE
+from headseg_runtime.cli.base import GATE_FAILED, Json, complain, print_json
 from headseg_runtime.errors import StoreError
 
+from ..errors import GateError
 from .options import Ref, Report, StoreOption, print_rows, print_table, report_one, write_report
 
 
 def list_(
-    store: StoreOption = "artifacts",
+    store: StoreOption = DEFAULT_STORE,
     history: Annotated[bool, typer.Option("--history", help="Show every move of every alias too.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -21,21 +23,23 @@ def list_(
 
     opened = WritableStore(store)
     # Aliases first: whatever they name is then among the versions, even while others write.
-    moves = {alias: opened.moves(alias) for alias in opened.aliases()}
+    moves = {alias: steps for alias in opened.alias_names() if (steps := opened.moves(alias))}
     records = opened.versions()
-    version_of = {record.digest: f"v{number}" for number, record in enumerate(records, 1)}
-    aliases = {alias: version_of.get(steps[-1].digest) for alias, steps in moves.items() if steps}
+    aliases = {alias: opened.version_of(steps[-1].digest, records) for alias, steps in moves.items()}
+    gates = [opened.gate(record.digest) for record in records]
     versions: list[dict[str, Any]] = [
         {
-            "version": name,
+            "version": f"v{number}",
             "digest": record.digest,
             "time": record.time,
-            "aliases": [a for a in aliases if aliases[a] == name],
+            "aliases": [alias for alias in aliases if aliases[alias] == f"v{number}"],
+            "gate": gate and gate.model_dump(),
         }
-        for record, name in zip(records, version_of.values(), strict=False)
+        for number, (record, gate) in enumerate(zip(records, gates, strict=True), 1)
     ]
-    log = [
-        {"time": move.time, "alias": alias, "action": move.action, "version": version_of.get(move.digest, "?")}
+    version_of = {version["digest"]: version["version"] for version in reversed(versions)}
+    log: list[dict[str, Any]] = [
+        {"alias": alias, "version": version_of.get(move.digest, "?"), **move.model_dump(exclude={"digest", "back"})}
         for alias, steps in moves.items()
         for move in steps
     ]
@@ -44,10 +48,13 @@ def list_(
     elif not versions:
         typer.echo(f"{opened} has no versions")
     else:
-        rows = [[v["version"], v["digest"][:12], v["time"][:19], ", ".join(v["aliases"])] for v in versions]
-        print_table([["version", "digest", "time (UTC)", "aliases"], *rows])
+        rows = [
+            [v["version"], v["digest"][:12], v["time"][:19], gate.in_words() if gate else "-", ", ".join(v["aliases"])]
+            for v, gate in zip(versions, gates, strict=True)
+        ]
+        print_table([["version", "digest", "time (UTC)", "gate", "aliases"], *rows])
         if history:
-            rows = [[move["alias"], move["time"][:19], move["action"], move["version"]] for move in log]
+            rows = [[m["alias"], m["time"][:19], m["action"] + " (forced)" * m["forced"], m["version"]] for m in log]
             typer.echo()
             print_table([["alias", "time (UTC)", "action", "to"], *rows])
 
@@ -59,23 +66,27 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Describe a bundle."""
+    from headseg_runtime.bundle.archive import unpack
     from headseg_runtime.bundle.refs import label
 
     from ..registry.card import facts, sample_counts
     from ..registry.transfer import find
 
     found = find(ref)
-    manifest, identity = found.bundle.manifest, {"version": found.version, "digest": found.bundle.digest}
+    made, identity = found.provenance, {"version": found.version, "digest": found.bundle.digest}
+    gate = found.gate
     if report:
         from ..report.bundle_section import bundle_section
 
         write_report(report, label(ref), bundle_section(found.bundle))
     if as_json:
-        print_json(identity | manifest.model_dump(exclude={"samples", "other_fitted_photos"}) | sample_counts(manifest))
+        to_run = unpack(found.data)[0].model_dump(exclude={"samples", "other_fitted_photos"})
+        print_json(identity | to_run | sample_counts(made) | {"gate": gate and gate.model_dump()})
     elif card:
         typer.echo(found.bundle.card, nl=False)
     else:
-        print_rows(facts(manifest) | {"base": manifest.base or "none"} | {k: v for k, v in identity.items() if v})
+        rows = {"gate": gate and "; ".join([gate.in_words(), *gate.reasons]), "base": made.base or "none"} | identity
+        print_rows(facts(made) | {key: value for key, value in rows.items() if value})
 
 
 def verify(
@@ -83,7 +94,7 @@ def verify(
     whole_store: Annotated[bool, typer.Option("--all", help="Check every version and alias of its store.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check a bundle against its hashes."""
+    """Check a bundle against its hashes, and run each of its networks."""
     from headseg_runtime.bundle.refs import label, place_in_store
 
     from ..registry.transfer import find, store_problems
@@ -117,18 +128,21 @@ def promote(
     store: Annotated[
         str | None, typer.Option("--store", metavar="STORE", help="By default REF's own store, or artifacts.")
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if it failed its latest gate.")] = False,
     as_json: Json = False,
 ) -> None:
     """Point an alias, such as production, at a bundle."""
-    from ..registry.transfer import copy_to, find
+    from ..registry import transfer
     from ..registry.writable_store import WritableStore, check_alias_name
 
     check_alias_name(alias)
-    found = find(ref)
-    target = found.store if store is None and found.store else WritableStore(store or "artifacts")
-    if target is not found.store:
-        copy_to(found, target, with_alias=False)
-    target.point(alias, found.bundle.digest, "promote")
+    found = transfer.find(ref)
+    target = found.store if store is None and found.store else WritableStore(store or DEFAULT_STORE)
+    try:
+        transfer.promote(found, target, alias, force=force)
+    except GateError as error:
+        complain(error)
+        raise typer.Exit(GATE_FAILED) from None
     _print_alias(str(target), alias, target.version_of(found.bundle.digest), found.bundle.digest, as_json)
 
 

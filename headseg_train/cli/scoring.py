@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from headseg_runtime.cli.base import GATE_FAILED, Jobs, Json, MethodOption, Scheduler, print_json
+from headseg_runtime.errors import StoreError
 
 from ..errors import SettingsError
 from .options import Annotations, Config, Ref, Report, SkipInvalid, write_report
@@ -34,8 +35,9 @@ def eval_(
     from headseg_runtime.bundle.refs import label
     from headseg_runtime.support.parallel import Workers
 
-    from ..evaluation import tables
+    from ..evaluation import gating, tables
     from ..evaluation.evaluate import evaluate
+    from ..registry.transfer import find
     from ..report.bundle_section import bundle_section
     from ..report.evaluation_section import evaluation_section
     from ..settings import load_settings
@@ -43,11 +45,20 @@ def eval_(
     if max_drop is not None and against is None:
         raise SettingsError("--max-drop needs --against")
     refs = [ref] if against is None else [ref, against]
-    names, segmenters, labels = list(map(label, refs)), list(map(Segmenter.load, refs)), load_settings(config).labels
-    evaluation = evaluate(
-        segmenters, annotations, labels, method=method, skip_invalid=skip_invalid, workers=Workers(jobs, scheduler)
-    )
-    failed = evaluation.failed_gates(min_iou, max_drop)
+    names, found, labels = list(map(label, refs)), list(map(find, refs)), load_settings(config).labels
+    segmenters = [Segmenter(one.bundle) for one in found]
+    evaluation = evaluate(segmenters, annotations, labels, method=method, workers=Workers(jobs, scheduler))
+    thresholds = {key: value for key, value in (("min_iou", min_iou), ("max_drop", max_drop)) if value is not None}
+    refusal = gating.refusal_of(evaluation, annotations, is_gate=bool(thresholds), skip_invalid=skip_invalid)
+    failed = ["some of its files cannot be scored"] if refusal else evaluation.failed_gates(min_iou, max_drop)
+    if found[0].store and (thresholds or not refusal):
+        record = gating.record_of(evaluation, segmenters, segmenters[0].choose_method(method), thresholds, failed)
+        try:
+            found[0].store.add_gate(found[0].bundle.digest, record)
+        except StoreError as error:
+            typer.echo(f"The result is not recorded: {error}", err=True)
+    if refusal:
+        raise refusal
     if report:
         parts = evaluation_section(evaluation, names, failed, labels) + bundle_section(segmenters[0].bundle)
         write_report(report, " against ".join(names), parts)

@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
+from headseg_runtime.bundle.names import DEFAULT_STORE
 from headseg_runtime.cli.base import Json, Overwrite
 
 from .options import Ref, StoreOption, report_one
+
+WithNames = Annotated[bool, typer.Option("--with-names", help="Also copy the annotations' file names, for `diff`.")]
 
 
 def export(ref: Ref, file: Path, overwrite: Overwrite = False, as_json: Json = False) -> None:
@@ -37,21 +40,28 @@ def package(
     report_one({"file": str(out / file_name), "name": module}, message, as_json)
 
 
-def push(ref: Ref, store: Annotated[str, typer.Argument(metavar="STORE")], as_json: Json = False) -> None:
+def push(
+    ref: Ref,
+    store: Annotated[str, typer.Argument(metavar="STORE")],
+    with_names: WithNames = False,
+    as_json: Json = False,
+) -> None:
     """Copy a version, and the alias that REF names, to another store."""
     from ..registry.transfer import copy_to, find
     from ..registry.writable_store import WritableStore
 
     found, target = find(ref), WritableStore(store)
-    version, is_new = copy_to(found, target)
+    version, is_new = copy_to(found, target, with_names=with_names)
+    if found.alias:
+        target.point(found.alias, found.bundle.digest, "copy")
     fields = {"version": version, "digest": found.bundle.digest, "new": is_new, "alias": found.alias}
     alias = f", and is its {found.alias}" if found.alias else ""
     report_one(fields, f"{found.bundle.digest[:12]} is {version} of {target}{alias}", as_json)
 
 
-def pull(ref: Ref, store: StoreOption = "artifacts", as_json: Json = False) -> None:
+def pull(ref: Ref, store: StoreOption = DEFAULT_STORE, with_names: WithNames = False, as_json: Json = False) -> None:
     """Copy a version, and the alias that REF names, from another store."""
-    push(ref, store, as_json)
+    push(ref, store, with_names, as_json)
 
 
 def _write(file: Path, data: bytes, overwrite: bool) -> None:

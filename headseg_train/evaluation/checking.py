@@ -1,6 +1,6 @@
 """`headseg-train check`: every problem of a set, with its mend."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -10,11 +10,10 @@ import numpy as np
 
 from headseg_runtime import Segmenter, polar
 from headseg_runtime.errors import HeadsegError
-from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import Photo
 from headseg_runtime.support.parallel import Workers
 
-from ..annotation.reader import Annotation, eyes_in
+from ..annotation.reader import Annotation, face_in
 from ..samples.projection import polar_labels
 from ..samples.training_set import list_annotations
 from ..settings import LabelSettings
@@ -69,24 +68,24 @@ def check_annotations(folder: Path, segmenter: Segmenter, labels: LabelSettings,
         for line in message.split("\n")
     ]
     findings += [*_duplicates(looks), *_unlikely(looks)]
-    return Checked(len(paths) + len(listing.problems), listing.drafts, sorted(findings, key=lambda found: found.file))
+    return Checked(
+        len(paths) + len(listing.problems), len(listing.drafts), sorted(findings, key=lambda found: found.file)
+    )
 
 
 def _look(segmenter: Segmenter, labels: LabelSettings, path: Path) -> _Look:
     annotation, bundle = Annotation(path), segmenter.bundle
     photo, heads = annotation.decode(labels)
     look = _Look(_thumbnail(photo) if photo else None)
-    frame = bundle.manifest.settings.polar
-    for marked in heads:
-        head = annotation.with_eyes(marked, photo, bundle.locator)
-        assert head.eyes is not None
-        is_head, known = polar_labels(head, head.eyes, frame)
-        look.misfits.append(bundle.shapes.misfit(*polar.radii_of(is_head, known, frame)))
-        if photo and bundle.locator and marked.eyes is not None:
-            found = eyes_in(head.mask, photo, bundle.locator)
-            look.eye_errors += [] if found is None else [geometry.eye_error(head.eyes, found)]
+    cells = bundle.settings.polar
+    for head in heads:
+        frame = annotation.frame_of(head, photo, bundle.detector)
+        is_head, known = polar_labels(head, frame, cells)
+        look.misfits.append(bundle.polar.shapes.misfit(*polar.radii_of(is_head, known, cells)))
+        if photo and bundle.detector and head.frame and (found := face_in(head.mask, photo, bundle.detector)):
+            look.eye_errors.append(found.eye_error(head.frame.eyes))
         if photo and bundle.network:
-            look.scores.append(score_head(segmenter, photo, head, give_eyes=True))
+            look.scores.append(score_head(segmenter, photo, replace(head, frame=frame), eyes=frame.eyes))
     return look
 
 

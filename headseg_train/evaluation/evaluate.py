@@ -1,18 +1,20 @@
 """Scores a bundle on a folder of annotations, alone or against another, and applies the gates."""
 
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from headseg_runtime import Segmenter
+from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.errors import HeadsegError
 from headseg_runtime.support.parallel import Workers
 
-from ..errors import AnnotationError
-from ..samples.training_set import list_annotations, refuse_invalid
+from ..metrics import mean_interval
+from ..provenance import Provenance
+from ..samples.training_set import list_annotations
 from ..settings import LabelSettings
-from .metrics import mean_interval
 from .scoring import Score, Summary, score_file
 
 
@@ -35,6 +37,11 @@ class Row:
 class Evaluation:
     rows: list[Row]
     left_out: dict[str, int]
+    invalid: dict[Path, str] = field(default_factory=dict)
+    unscored: dict[Path, str] = field(default_factory=dict)
+    """The files that a gate was meant to judge and cannot, each with the cause."""
+    test_set: str = ""
+    """A digest of the annotations and photos."""
 
     @cached_property
     def summary(self) -> Summary:
@@ -46,12 +53,25 @@ class Evaluation:
         return Summary.of(scores) if scores else None
 
     @cached_property
+    def folders(self) -> dict[str, "Evaluation"]:
+        """Each subfolder's share, if there are any. "." is what lies in none."""
+        groups = defaultdict(list)
+        for row in self.rows:
+            groups[row.name.partition("/")[0] if "/" in row.name else "."].append(row)
+        return {} if groups.keys() == {"."} else {name: Evaluation(groups[name], {}) for name in sorted(groups)}
+
+    @cached_property
     def change(self) -> float:
         return sum(row.change for row in self.rows) / len(self.rows)
 
     @cached_property
     def change_interval(self) -> tuple[float, float]:
         return mean_interval([row.change for row in self.rows])
+
+    def tally(self) -> str:
+        words = {"fitted_on": "that a bundle was fitted on", "without_photo": "without a photo"}
+        counts = ", ".join(f"{n} {words.get(key, key)}" for key, n in self.left_out.items() if n)
+        return f"Scored {len(self.rows)} heads; left out: {counts or 'none'}."
 
     def worst(self, count: int) -> list[Row]:
         return sorted(self.rows, key=lambda row: row.score.iou)[:count]
@@ -76,6 +96,10 @@ class Evaluation:
             "samples": len(photos),
             "left_out": self.left_out,
             "against": against,
+            "folders": {
+                name: asdict(part.summary) | {"samples": len(part.rows), "against": part.other and asdict(part.other)}
+                for name, part in self.folders.items()
+            },
             "photos": photos,
         }
 
@@ -86,14 +110,14 @@ def evaluate(
     labels: LabelSettings,
     *,
     method: str | None,
-    skip_invalid: bool,
     workers: Workers,
 ) -> Evaluation:
     """`segmenters` holds the bundle to score and, if any, the one to compare it with."""
     for segmenter in segmenters:
         segmenter.choose_method(method)
     listing = list_annotations(annotations, workers)
-    fitted = set().union(*(segmenter.bundle.manifest.fitted_photos() for segmenter in segmenters))
+    made = [Provenance.of(segmenter.bundle) for segmenter in segmenters]
+    fitted = set().union(*(provenance.fitted_photos() for provenance in made))
     with_photos = [source for source in listing.sources if source.photo]
     paths = sorted(source.path for source in with_photos if source.photo not in fitted)
 
@@ -106,22 +130,22 @@ def evaluate(
         for index, (score, *others) in enumerate(heads):
             name = listing.name_of(path) + (f" (head {index + 1})" if len(heads) > 1 else "")
             rows.append(Row(name, path, index, score, others[0] if others else None))
-    if problems and not skip_invalid:
-        raise refuse_invalid(problems, "mend them, or give --skip-invalid.")
 
     left_out = {
         "fitted_on": len(with_photos) - len(paths),
         "without_photo": len(listing.sources) - len(with_photos),
-        "drafts": listing.drafts,
+        "drafts": len(listing.drafts),
         "invalid": len(problems),
     }
-    if not rows:
-        raise AnnotationError(
-            f"{annotations} has nothing to score ({describe_left_out(left_out)}); it needs photos that are new"
-        )
-    return Evaluation(rows, left_out)
-
-
-def describe_left_out(left_out: dict[str, int]) -> str:
-    words = {"fitted_on": "that a bundle was fitted on", "without_photo": "without a photo"}
-    return "left out: " + (", ".join(f"{n} {words.get(key, key)}" for key, n in left_out.items() if n) or "none")
+    unscored = dict(problems)
+    # On the bundle's own training folder, the test is its hold-out, and the other files were never meant to be scored.
+    held_out = {sample.photo for sample in made[0].samples if sample.held_out}
+    if not (held_out and held_out <= {source.photo for source in with_photos}):
+        unscored |= {path: f"{path}: it is a draft" for path in listing.drafts}
+        for source in listing.sources:
+            if source.photo is None or source.photo in fitted:
+                cause = "a bundle was fitted on its photo" if source.photo else "it names no photo"
+                unscored[source.path] = f"{source.path}: {cause}"
+    return Evaluation(
+        rows, left_out, problems, unscored, digest_of("".join(s.digest for s in listing.sources).encode())
+    )

@@ -1,21 +1,27 @@
 """Scores one annotated photo with one or more bundles."""
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from headseg_runtime import Segmenter
+from headseg_runtime import Head, Segmenter
 from headseg_runtime.errors import NoFaceError
-from headseg_runtime.image import geometry
+from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo
+from headseg_runtime.parts import Part
 
 from ..annotation.heads import LabelledHead
 from ..annotation.reader import Annotation
+from ..metrics import boundary_f, iou
 from ..settings import LabelSettings
-from .metrics import boundary_f, iou
+
+# The least `Frame.frontality` of each pose: turned by up to 25 degrees, by up to 50, and by more.
+POSES = {"frontal": 0.9, "three-quarter": 0.65, "profile": 0.0}
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,9 @@ class Score:
     """None unless the eyes were both marked and found."""
     milliseconds: float
     failure: str | None = None
+    parts: dict[str, float] = field(default_factory=dict)
+    """The IoU of each part that the annotation has, if the bundle knows parts."""
+    pose: str | None = None
     outline: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.float32), repr=False)
 
 
@@ -36,33 +45,73 @@ def score_file(
     annotation = Annotation(path)
     photo, heads = annotation.decode(labels)
     assert photo is not None
-    locators = [segmenter.bundle.locator for segmenter in segmenters]
-    # A locator finds the largest face only, and compared bundles must be set the same task.
-    give_eyes = len(heads) > 1 or None in locators
-    if give_eyes:
-        heads = [annotation.with_eyes(head, photo, next(filter(None, locators), None)) for head in heads]
-    return [[score_head(s, photo, head, method=method, give_eyes=give_eyes) for s in segmenters] for head in heads]
+    detectors = [segmenter.bundle.detector for segmenter in segmenters]
+    # Compared bundles must be set the same task.
+    if None in detectors:
+        frames = [annotation.frame_of(head, photo, next(filter(None, detectors), None)) for head in heads]
+        pairs = zip(heads, frames, strict=True)
+        return [[score_head(s, photo, head, method=method, eyes=f.eyes) for s in segmenters] for head, f in pairs]
+    if len(heads) == 1 and not annotation.document.other_faces:
+        return [[score_head(s, photo, heads[0], method=method) for s in segmenters]]
+    everyone = [cache(partial(segmenter.segment_all, photo, method=method)) for segmenter in segmenters]
+    return [
+        [
+            _score(partial(_match, found, truth), truth, s.knows_parts(method))
+            for s, found in zip(segmenters, everyone, strict=True)
+        ]
+        for truth in heads
+    ]
 
 
 def score_head(
-    segmenter: Segmenter, photo: Photo, truth: LabelledHead, *, method: str | None = None, give_eyes: bool = False
+    segmenter: Segmenter,
+    photo: Photo,
+    truth: LabelledHead,
+    *,
+    method: str | None = None,
+    eyes: np.ndarray | None = None,
 ) -> Score:
-    """A photo on which segmentation fails scores 0."""
+    """Of the head at `eyes`, or else the largest."""
+    find = partial(segmenter.segment, photo, eyes=eyes, method=method)
+    return _score(find, truth, segmenter.knows_parts(method), eyes_given=eyes is not None)
+
+
+def _match(everyone: Callable[[], list[Head]], truth: LabelledHead) -> Head:
+    """The head whose eyes lie in the annotated one; of several, the one with the largest face."""
+    for head in everyone():
+        if any(truth.holds(point) for point in (head.frame.origin, *head.eyes)):
+            return head
+    raise NoFaceError("no face found in this head")
+
+
+def _score(find: Callable[[], Head], truth: LabelledHead, has_parts: bool, *, eyes_given: bool = False) -> Score:
+    """A head that is not found scores 0."""
+    marked = {} if truth.parts is None or not has_parts else {part: truth.parts == part for part in Part}
+    marked, pose = {part: pixels for part, pixels in marked.items() if pixels.any()}, _pose_of(truth.frame)
     start = time.perf_counter()
     try:
-        head = segmenter.segment(photo, eyes=truth.eyes if give_eyes else None, method=method)
+        head = find()
         mask = head.mask
     except NoFaceError as error:
-        return Score(0.0, 0.0, None, 1000 * (time.perf_counter() - start), str(error))
+        parts = {part.name: 0.0 for part in marked}
+        return Score(0.0, 0.0, None, 1000 * (time.perf_counter() - start), str(error), parts, pose)
     milliseconds = 1000 * (time.perf_counter() - start)
-    eyes = head.eyes if truth.eyes is None else truth.eyes
+    frame = truth.frame or head.frame
+    # Head whose part the annotation leaves open is neither right nor wrong.
+    judged = truth.known if truth.parts is None else truth.known & ~(truth.mask & (truth.parts == 0))
     return Score(
         iou=iou(mask & truth.known, truth.mask),
-        boundary_f=boundary_f(mask, truth.mask, geometry.eye_distance(eyes), truth.known),
-        eye_error=None if give_eyes or truth.eyes is None else geometry.eye_error(head.eyes, truth.eyes),
+        boundary_f=boundary_f(mask, truth.mask, frame.unit, truth.known),
+        eye_error=frame.eye_error(head.eyes) if truth.frame and not eyes_given else None,
         milliseconds=milliseconds,
+        parts={part.name: iou((head.parts == part) & judged, pixels) for part, pixels in marked.items()},
+        pose=pose,
         outline=head.outline.astype(np.float32),
     )
+
+
+def _pose_of(frame: Frame | None) -> str | None:
+    return next((pose for pose, least in POSES.items() if frame and frame.frontality >= least), None)
 
 
 @dataclass(frozen=True)
@@ -73,11 +122,16 @@ class Summary:
     eye_error: float | None
     milliseconds: float
     failures: int
+    parts: dict[str, float]
+    """Each part's mean IoU over the heads that have it."""
 
     @classmethod
     def of(cls, scores: Sequence[Score]) -> "Summary":
         ious = [score.iou for score in scores]
         eye_errors = [score.eye_error for score in scores if score.eye_error is not None]
+        of_parts = defaultdict(list)
+        for part, value in (entry for score in scores for entry in score.parts.items()):
+            of_parts[part].append(value)
         return cls(
             iou=float(np.mean(ious)),
             iou_p5=float(np.percentile(ious, 5)),
@@ -85,4 +139,5 @@ class Summary:
             eye_error=float(np.median(eye_errors)) if eye_errors else None,
             milliseconds=float(np.median([score.milliseconds for score in scores])),
             failures=sum(score.failure is not None for score in scores),
+            parts={part.name: float(np.mean(of_parts[part.name])) for part in Part if part.name in of_parts},
         )

@@ -1,18 +1,29 @@
 """An evaluation in words and tables, for the terminal, Markdown and the report alike."""
 
+from headseg_runtime.parts import Part
+
 from ..text_tables import Table, aligned, markdown_table, markdown_text
-from .evaluate import Evaluation, Row, describe_left_out
+from .evaluate import Evaluation, Row
 from .scoring import Summary
 
 
-def summary_table(evaluation: Evaluation, names: list[str]) -> Table:
+def summary_tables(evaluation: Evaluation, names: list[str]) -> list[Table]:
+    """One of the bundles and, if there are subfolders, one of the first bundle in each of them."""
+    summaries = [summary for summary in (evaluation.summary, evaluation.other) if summary]
+    parts = [part.name for part in Part if any(part.name in summary.parts for summary in summaries)]
+
     def cells(summary: Summary) -> list[str]:
-        scores = [summary.iou, summary.iou_p5, summary.boundary_f, summary.eye_error]
+        scores = [summary.iou, summary.iou_p5, summary.boundary_f, *map(summary.parts.get, parts), summary.eye_error]
         return [*map(_figure, scores), f"{summary.milliseconds:.1f}", str(summary.failures)]
 
-    summaries = filter(None, [evaluation.summary, evaluation.other])
-    header = ["bundle", "IoU", "5th percentile", "boundary F", "eye error", "ms", "failures"]
-    return [header, *([name, *cells(summary)] for name, summary in zip(names, summaries, strict=True))]
+    header = ["IoU", "5th percentile", "boundary F", *parts, "eye error", "ms", "failures"]
+    of_bundles = [["bundle", *header], *([name, *cells(one)] for name, one in zip(names, summaries, strict=True))]
+    compared = evaluation.other is not None
+    of_folders = [
+        [name, str(len(part.rows)), *cells(part.summary), *[f"{part.change:+.3f}"] * compared]
+        for name, part in evaluation.folders.items()
+    ]
+    return [of_bundles, [["folder", "heads", *header, *["change"] * compared], *of_folders]][: 2 if of_folders else 1]
 
 
 def photo_table(rows: list[Row]) -> Table:
@@ -28,7 +39,7 @@ def photo_table(rows: list[Row]) -> Table:
 
 
 def sentences(evaluation: Evaluation) -> list[str]:
-    lines = [f"Scored {len(evaluation.rows)} heads; {describe_left_out(evaluation.left_out)}."]
+    lines = [evaluation.tally()]
     if evaluation.other:
         low, high = evaluation.change_interval
         better, worse = (sum(sign * row.change > 0.01 for row in evaluation.rows) for sign in (1, -1))
@@ -42,13 +53,13 @@ def sentences(evaluation: Evaluation) -> list[str]:
 def as_text(evaluation: Evaluation, names: list[str]) -> str:
     worst = aligned(photo_table(evaluation.worst(5)))
     return "\n\n".join(
-        [aligned(summary_table(evaluation, names)), "\n".join(sentences(evaluation)), f"Worst:\n{worst}"]
+        [*map(aligned, summary_tables(evaluation, names)), "\n".join(sentences(evaluation)), f"Worst:\n{worst}"]
     )
 
 
 def as_markdown(evaluation: Evaluation, names: list[str], failed_gates: list[str]) -> str:
     parts = [f"**Gate failed:** {markdown_text(reason)}" for reason in failed_gates]
-    parts += [markdown_table(summary_table(evaluation, names)), *map(markdown_text, sentences(evaluation))]
+    parts += [*map(markdown_table, summary_tables(evaluation, names)), *map(markdown_text, sentences(evaluation))]
     return "\n\n".join(["## headseg", *parts, "### Worst", markdown_table(photo_table(evaluation.worst(5)))])
 
 

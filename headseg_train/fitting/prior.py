@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from headseg_runtime import polar
+from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import PolarSettings, TrimapSettings
 
 from ..settings import Settings
@@ -17,6 +18,9 @@ class LabelCounts:
 
     def add(self, packed_labels: np.ndarray) -> None:
         self.counts += np.unpackbits(packed_labels, count=self.counts.size).reshape(self.counts.shape)
+
+    def as_prior(self, settings: PolarSettings) -> PriorImage:
+        return PriorImage.from_polar((self.counts[0] / np.maximum(self.counts[1], 1)).astype(np.float32), settings)
 
 
 def fit_prior(labels: LabelCounts, radii: np.ndarray, settings: Settings) -> np.ndarray:

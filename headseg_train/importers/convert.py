@@ -1,6 +1,7 @@
 """`headseg-train import`: recognises the format, and writes one labelme file a photo."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -11,6 +12,7 @@ from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, write_out
 from headseg_runtime.support.parallel import Workers
 
 from ..annotation.document import read_json
+from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex, photo_folders_beside
 from ..errors import AnnotationError
 from .coco import coco_items
 from .cvat import cvat_items
@@ -18,10 +20,7 @@ from .items import Item, well_formed
 from .label_map import LabelMap
 from .label_studio import label_studio_items
 from .masks import SeveralClassesError, mask_items
-from .photo_index import PhotoIndex
 from .shapes import fitted_to_photo, labelme_shapes
-
-_PHOTO_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photos?|celeba-hq-img", re.IGNORECASE)
 
 
 @dataclass
@@ -119,8 +118,7 @@ def _recognise_file(file: Path, labels: LabelMap) -> tuple[str, list[Item]] | No
 
 def _photo_folders(source: Path) -> list[Path]:
     folder = (source if source.is_dir() else source.parent).resolve()
-    beside = [path for path in folder.parent.iterdir() if path != folder and _PHOTO_FOLDER.fullmatch(path.name)]
-    return [folder, *filter(Path.is_dir, beside)]
+    return [folder, *photo_folders_beside(folder)]
 
 
 def _targets(items: list[Item], index: PhotoIndex, out: Path) -> list[Path]:
@@ -145,11 +143,15 @@ def _convert(format_name: str, index: PhotoIndex, labels: LabelMap, job: tuple[I
         unused = {label for label, role in roles.items() if role is None} | set(drawing.unused_classes)
         if not any(roles[region.label] == "head" and region.has_area for region in drawing.regions):
             return _Converted(None, False, unused)
-        photo = index.find(item.photo_name)
-        if photo:
+        photo = None
+        with suppress(MissingPhotoError):
+            photo = index.find(item.photo_name, any_ending=bool(item.own_files))
             drawing = fitted_to_photo(drawing, photo)
         shapes = labelme_shapes(drawing.regions, labels)
-    # A mask's own name must not stand in for a photo's.
-    absent = target.with_suffix(".jpg") if item.own_files else target.parent / PureWindowsPath(item.photo_name).name
+    # A missing photo is named, so that a build asks for it. Masks without any photos name none.
+    absent: Path | None = (
+        target.with_suffix(".jpg") if item.own_files else target.parent / PureWindowsPath(item.photo_name).name
+    )
+    absent = absent if index or not item.own_files else None
     document = labelme_writer.document(shapes, photo=photo or absent, size=drawing.size, target=target, flags={})
     return _Converted(document, photo is not None, unused)

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from headseg_runtime.image.photo import opened_image, read_photo_bytes
+from headseg_runtime.results.encoding import png
 from headseg_runtime.results.labelme_writer import shape
-from headseg_runtime.results.outputs import png
 
 from ..errors import AnnotationError
 from .items import Drawing, Region

@@ -38,7 +38,7 @@ def recolor(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
     saturation = 0.0 if rng.random() < 0.06 else rng.uniform(0.55, 1.4)
     mixed = cv2.transform(rgb, saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11]))
     levels = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.6, 1.6)
-    gain = log_uniform(rng, 0.7, 1.3) * np.exp(rng.normal(0, 0.06, 3))
+    gain = log_uniform(rng, 0.35 if rng.random() < 0.1 else 0.7, 1.3) * np.exp(rng.normal(0, 0.06, 3))
     curves = np.clip((levels * gain + rng.normal(0, 0.04)) * 255, 0, 255)
     return cv2.LUT(mixed, curves.astype(np.uint8)[None])
 
@@ -50,11 +50,21 @@ def in_colors_of(rgb: np.ndarray, other: np.ndarray) -> np.ndarray:
     return cv2.transform(rgb, np.hstack([np.eye(3) * gain, other_mean - gain * mean]))
 
 
-def degrade(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
-    """A worse camera, some of the time."""
-    if rng.random() < 0.2:
+def as_jpeg(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
+    jpeg = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))])[1]
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+
+
+def degrade(rng: np.random.Generator, rgb: np.ndarray, tiny: float = 0.15) -> np.ndarray:
+    """A square picture from a worse camera, some of the time. It has far fewer pixels with the chance `tiny`."""
+    kind = rng.random()
+    if kind < 0.12:
         rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.4, 1.2))
-    if rng.random() < 0.15:
+    elif kind < 0.12 + tiny:  # a small face in a group photo, compressed and then enlarged
+        side = max(round(len(rgb) * rng.uniform(0.3, 0.75)), 1)
+        small = cv2.resize(rgb, (side, side), interpolation=cv2.INTER_LINEAR)
+        rgb = cv2.resize(as_jpeg(rng, small), rgb.shape[:2])
+    if rng.random() < 0.12:
         spread = int(rng.integers(2, 12))
         rgb = cv2.add(rgb, rng.integers(-spread, spread + 1, rgb.shape, np.int16), dtype=cv2.CV_8U)
     return rgb

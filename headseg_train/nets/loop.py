@@ -13,14 +13,16 @@ from torch import nn
 from headseg_runtime.errors import HeadsegError
 from headseg_runtime.support.progress import track
 
+from .optimizer import make_optimizers
+
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _WARM_UP = 0.05
 
 
 class Task(Protocol):
-    def example(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]: ...
+    def example(self, rng: np.random.Generator, progress: float) -> tuple[np.ndarray, ...]: ...
 
-    def loss(self, model: nn.Module, batch: Sequence[torch.Tensor]) -> torch.Tensor: ...
+    def loss(self, model: nn.Module, batch: Sequence[torch.Tensor], progress: float) -> torch.Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -29,62 +31,52 @@ class Schedule:
     steps: int
     batch_size: int
     learning_rate: float
+    encoder_pace: float = 1.0
+    """The share of the learning rate that the encoder gets."""
+    keep_statistics: bool = False
+    seed: int = 0
 
 
-def train(
-    model: nn.Module,
-    task: Task,
-    schedule: Schedule,
-    *,
-    encoder_pace: float,
-    keep_statistics: bool,
-    seed: int,
-    checkpoint: Path,
-) -> None:
+def train(model: nn.Module, task: Task, schedule: Schedule, checkpoint: Path) -> None:
     """Trains `model` in place. A batch depends on the seed and the step alone, so a resumed run is the same run."""
-    title, steps, batch_size, learning_rate = astuple(schedule)
+    title, steps, batch_size, learning_rate, encoder_pace, keep_statistics, seed = astuple(schedule)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model.to(device, memory_format=torch.channels_last).train(not keep_statistics)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)  # tiny gradients would slow a CPU down
-    optimizer = torch.optim.AdamW(_parameter_groups(model, encoder_pace), fused=True)
+    in_bfloat16 = _has_fast_bfloat16(device)
+    optimizers = make_optimizers(model, encoder_pace, torch.bfloat16 if in_bfloat16 else torch.float32)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         model.load_state_dict(saved["model"])
-        optimizer.load_state_dict(saved["optimizer"])
+        for optimizer, state in zip(optimizers, saved["optimizers"], strict=True):
+            optimizer.load_state_dict(state)
         done = saved["done"]
         title += f" (resumed at step {done})"
 
     saved_at = time.monotonic()
     for step in track(range(done, steps), title, total=steps - done):
-        rng = np.random.default_rng([seed, step])
-        examples = [task.example(rng) for _ in range(batch_size)]
+        rng, progress = np.random.default_rng([seed, step]), (step + 0.5) / steps
+        examples = [task.example(rng, progress) for _ in range(batch_size)]
         batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
         batch[0] = batch[0].contiguous(memory_format=torch.channels_last)
-        progress = (step + 0.5) / steps
-        for group in optimizer.param_groups:
+        for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = learning_rate * group["pace"] * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
-            loss = task.loss(model, batch)
+        with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
+            loss = task.loss(model, batch, progress)
         if not loss.isfinite():
             raise HeadsegError(f"training diverged at step {step}; lower `learning_rate` under [training]")
-        optimizer.zero_grad()
+        model.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 2.0, foreach=True)
-        optimizer.step()
+        for optimizer in optimizers:
+            optimizer.step()
         if step + 1 == steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-            _save(checkpoint, {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "done": step + 1})
+            states = [optimizer.state_dict() for optimizer in optimizers]
+            _save(checkpoint, {"model": model.state_dict(), "optimizers": states, "done": step + 1})
             saved_at = time.monotonic()
     torch.set_flush_denormal(False)
     model.cpu().eval()
-
-
-def _parameter_groups(model: nn.Module, encoder_pace: float) -> list[dict[str, object]]:
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-    for name, parameter in model.named_parameters():
-        pace = encoder_pace if "encoder." in name else 1.0
-        groups.setdefault((pace, 0.05 if parameter.ndim > 1 else 0.0), []).append(parameter)
-    return [{"params": group, "pace": pace, "weight_decay": decay} for (pace, decay), group in groups.items()]
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

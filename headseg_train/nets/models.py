@@ -1,14 +1,15 @@
-"""The two networks of a bundle."""
+"""The networks of a bundle."""
 
 import numpy as np
 import torch
 from torch import nn
 
-from .encoder import ConvNorm, Depthwise, Encoder
+from headseg_runtime.detect import votes
+from headseg_runtime.parts import Part
 
-FINE_FEATURES = 8
-COARSE_FEATURES = 48
-DEEP_FEATURES = 96
+from .encoder import ConvNorm, Encoder, depthwise
+
+_FINE, _COARSE, _DEEP = 8, 64, 96
 
 
 class Merge(nn.Module):
@@ -21,7 +22,7 @@ class Merge(nn.Module):
         self.lateral = ConvNorm(skip, width, 1, relu=False)
         self.relu = nn.ReLU(inplace=True)
         self.mix = (
-            nn.Sequential(Depthwise(width, 3, relu=False), ConvNorm(width, width, 1))
+            nn.Sequential(depthwise(width, 3, relu=False), ConvNorm(width, width, 1))
             if separable
             else ConvNorm(width, width, 3)
         )
@@ -33,67 +34,97 @@ class Merge(nn.Module):
 class HeadFeatures(nn.Module):
     """A U-Net without its last layer: its features at strides 2 and 8, and the encoder's at 16."""
 
-    planes = 6
-
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = Encoder(self.planes, deep=True)
-        self.to_16 = Merge(128, 96, 96, separable=True)
-        self.to_8 = Merge(96, 64, COARSE_FEATURES, separable=True)
-        self.to_4 = Merge(COARSE_FEATURES, 32, 16)
-        self.to_2 = Merge(16, 32, FINE_FEATURES)
+        self.encoder = Encoder(deep=True)
+        # The planes that say where a pixel lies join here, past the layers that ImageNet's weights serve as they are.
+        self.place = nn.Sequential(nn.Conv2d(3, 32, 1, stride=8), nn.ReLU(), nn.Conv2d(32, 64, 1))
+        self.to_16 = Merge(128, 96, _DEEP, separable=True)
+        self.to_8 = Merge(_DEEP, 64, _COARSE, separable=True)
+        self.to_4 = Merge(_COARSE, 32, 32)
+        # Layers that run at stride 2 would double the time of training.
+        self.to_2 = nn.Sequential(nn.Conv2d(32, 4 * _FINE, 1), nn.PixelShuffle(2))
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        at_2, at_4, at_8, at_16, at_32 = self.encoder(planes)
-        coarse = self.to_8(self.to_16(at_32, at_16), at_8)
-        return self.to_2(self.to_4(coarse, at_4), at_2), coarse, at_16
+        at_4, at_8, at_16, at_32 = self.encoder(planes[:, :3], self.place(planes[:, 3:]))
+        deep = self.to_16(at_32, at_16)
+        coarse = self.to_8(deep, at_8)
+        return self.to_2(self.to_4(coarse, at_4)), coarse, deep
 
 
 class HeadNet(nn.Module):
     """The features and the last layer. A bundle keeps that layer apart, so that it refits without torch."""
 
-    def __init__(self) -> None:
+    def __init__(self, features: nn.Module, last_layer: np.ndarray) -> None:
         super().__init__()
-        self.features = HeadFeatures()
-        self.last_layer = nn.Parameter(torch.randn(FINE_FEATURES + COARSE_FEATURES + 2) * 0.1)
+        self.features = features
+        self.last_layer = nn.Parameter(torch.tensor(last_layer))
 
-    def stored_layer(self) -> np.ndarray:
-        """The deep features get no weight here. They know parts such as the neck apart, which `adapt` needs."""
-        return np.insert(self.last_layer.detach().numpy(), -2, np.zeros(DEEP_FEATURES))
+    @classmethod
+    def untrained(cls) -> "HeadNet":
+        return cls(HeadFeatures(), (torch.randn(1 + len(Part), _FINE + _COARSE + _DEEP + 2) * 0.03).numpy())
 
-    def load_layer(self, stored: np.ndarray) -> None:
-        self.last_layer.data = torch.tensor(np.delete(stored, np.s_[-2 - DEEP_FEATURES : -2]))
+    def keep_rows(self, count: int) -> None:
+        """Drops the rows of the parts, or adds blank ones."""
+        rows = self.last_layer.detach()[:count]
+        self.last_layer = nn.Parameter(nn.functional.pad(rows, (0, 0, 0, count - len(rows))))
 
     def forward(self, planes: torch.Tensor, prior_logits: torch.Tensor) -> torch.Tensor:
-        fine, coarse, _ = self.features(planes)
-        of_fine, of_coarse, of_prior, bias = self.last_layer.split([FINE_FEATURES, COARSE_FEATURES, 1, 1])
-        fine_logits = _weighted(fine, of_fine)
-        coarse_logits = _weighted(coarse, of_coarse)
-        enlarged = nn.functional.interpolate(coarse_logits, scale_factor=4, mode="bilinear")
-        return (fine_logits + enlarged)[:, 0] + of_prior * prior_logits + bias
+        """The logits of head and of each part, as `HeadNetwork.logits` gives them."""
+        maps = self.features(planes)
+        *weights, of_prior, bias = self.last_layer.T.split([*(map_.shape[1] for map_ in maps), 1, 1])
+        logits = prior_logits[..., None] * of_prior + bias
+        for features, of_features in zip(maps, weights, strict=True):
+            # A 1 x 1 convolution to few channels would hand back its gradient channels first, which is far slower.
+            weighted = (features.permute(0, 2, 3, 1) @ of_features).float().permute(0, 3, 1, 2)
+            if weighted.shape[2:] != logits.shape[1:3]:
+                weighted = nn.functional.interpolate(weighted, logits.shape[1:3], mode="bilinear")
+            logits = logits + weighted.permute(0, 2, 3, 1)
+        return logits.permute(0, 3, 1, 2)
 
 
-def _weighted(features: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    # A 1 x 1 convolution to one channel would hand back its gradient channels first, which is far slower.
-    return (features.permute(0, 2, 3, 1) @ weights).float()[:, None]
-
-
-class EyeNet(nn.Module):
-    """Gives the votes and the eye offsets that `headseg_runtime.network.locator` describes."""
-
-    planes = 3
+class DetectorNet(nn.Module):
+    """Gives the votes that `headseg_runtime.detect.votes` describes, and the offset to the nearest eye."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = Encoder(self.planes, deep=False)
+        self.encoder = Encoder(deep=False)
         self.to_8 = Merge(96, 64, 48)
-        self.votes = nn.Conv2d(48, 5, 1)
+        self.votes = nn.Conv2d(48, votes.PLANES, 1)
         # With a view no wider than one eye, it learns where an eye is and not the labels' errors of pose.
-        self.eye_offsets = nn.Sequential(ConvNorm(64, 48, 3), ConvNorm(48, 48, 1), nn.Conv2d(48, 2, 1))
+        self.eye_offsets = nn.Sequential(depthwise(64, 3, relu=False), ConvNorm(64, 48, 1), nn.Conv2d(48, 2, 1))
         with torch.no_grad():
-            # Faces are rare, and a few cells wide.
-            self.votes.bias.copy_(torch.tensor([-4.0, 0, 0, 1, 0]))  # type: ignore[union-attr]
+            # Faces are rare, a few cells wide, and mostly upright and frontal.
+            self.votes.bias.copy_(torch.tensor([-4.0, 0, 0, 1, 0.5, 0, 1, 0]))  # type: ignore[union-attr]
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        *_, at_8, at_16 = self.encoder(planes)
+        _, at_8, at_16 = self.encoder(planes)
         return self.votes(self.to_8(at_16, at_8)), self.eye_offsets(at_8)
+
+
+class MatteNet(nn.Module):
+    """Gives the line and the contrast that `headseg_runtime.matting.network` describes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = Encoder(deep=False)
+        # The mask cannot pass through the pretrained stem, so it and the colours also take a narrow path of their own.
+        self.at_2 = nn.Sequential(nn.Conv2d(4, 16, 4, 2, 1), nn.ReLU(inplace=True))
+        self.at_4 = ConvNorm(16, 32, 3, stride=2)
+        self.at_8 = ConvNorm(32, 64, 3, stride=2, relu=False)
+        self.to_8 = Merge(96, 64, 48)
+        self.to_4 = Merge(48, 32, 32)
+        self.narrow = nn.Sequential(nn.Conv2d(32, 16, 1), nn.Upsample(scale_factor=2, mode="bilinear"))
+        self.to_2 = nn.Sequential(nn.Conv2d(16, 16, 3, padding=1), nn.ReLU(inplace=True))
+        self.result = nn.Conv2d(16, 7, 1)
+        self.halve = nn.AvgPool2d(2)
+
+    def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        colors, own_2 = planes[:, :3], self.at_2(planes)
+        own_4 = self.at_4(own_2)
+        at_4, at_8, at_16 = self.encoder(colors, self.at_8(own_4))
+        result = self.result(self.to_2(self.narrow(self.to_4(self.to_8(at_16, at_8), at_4 + own_4)) + own_2)).float()
+        weights = result[:, :3]
+        # The network gives alpha at the local mean colour, which is far easier to learn than the line's offset.
+        offset = result[:, 3:4] - (weights * self.halve(colors)).sum(1, keepdim=True)
+        return torch.cat([weights, offset], 1), result[:, 4:]

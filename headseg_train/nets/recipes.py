@@ -2,33 +2,44 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from headseg_runtime import __version__
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.detect import detector as locator
-from headseg_runtime.network import head_network
+from headseg_runtime.detect import votes
+from headseg_runtime.detect.detector import Detector
+from headseg_runtime.image.frame import Frame
+from headseg_runtime.matting import network as matting
+from headseg_runtime.network import crop, head_network
 from headseg_runtime.network.head_network import HeadNetwork
+from headseg_runtime.parts import Part
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 
+from ..errors import SettingsError
+from ..fingerprint import code_digest
 from ..samples.extra_photos import ExtraPhotos
 from ..samples.portrait import Portrait
 from ..settings import TrainingSettings
-from . import eye_task, loop
+from . import loop
+from .detector_task import DetectorTask, Picture
+from .encoder import Encoder, freeze_costly_layers
 from .head_task import HeadTask
-from .models import EyeNet, HeadNet
-from .onnx_io import load_onnx_weights, to_onnx
+from .matte_task import MatteTask
+from .models import DetectorNet, HeadNet, MatteNet
+from .onnx_io import from_onnx, to_onnx
 
 CHECKPOINTS = Path(".headseg/checkpoints")
 # At the decoder's learning rate, a pretrained encoder forgets more than a small set can teach it.
-_PRETRAINED_PACE = 0.2
+_PRETRAINED_PACE = 0.3
 # On fewer photos than this, fine-tuning all but spares the encoder, and keeps the batch statistics.
 _FEW_PHOTOS = 200
 _GENTLE_PACE = 0.05
+# Each round's share of the steps, and its learning rate. Later rounds add what the last one took for faces.
+_DETECTOR_ROUNDS = ((0.3, 0.004), (0.4, 0.004), (0.3, 0.002))
 
 
 @dataclass(frozen=True)
@@ -40,61 +51,78 @@ class Trainer:
     def head_network(self, prior: PriorImage, shape: NetworkSettings, base: HeadNetwork | None) -> HeadNetwork:
         """Fine-tunes `base`, or without one trains from the start."""
         torch.manual_seed(self.settings.seed)
-        model = HeadNet()
-        if base:
-            load_onnx_weights(model.features, base.model)
-            model.load_layer(base.last_layer)
-        elif self.settings.encoder:
-            model.features.encoder.load_pretrained(self.settings.encoder)
+        model = HeadNet(from_onnx(base.net.model), base.last_layer) if base else HeadNet.untrained()
+        has_parts = any(portrait.parts.any() for portrait in self.portraits)
+        model.keep_rows(1 + len(Part) if has_parts or (base and base.knows_parts) else 1)
+        is_pretrained = self._start(model, is_new=base is None)
         count = len(self.portraits)
         gently = base is not None and count < _FEW_PHOTOS
         schedule = loop.Schedule(
             title="Training the head network",
-            steps=self.settings.steps or (min(400 + 3 * count, 12_000) if base else min(1500 + 10 * count, 16_000)),
+            steps=self.settings.steps or (min(300 + 3 * count, 12_000) if base else min(1000 + 10 * count, 16_000)),
             batch_size=self.settings.batch_size,
-            learning_rate=self.settings.learning_rate * (0.5 if gently else 0.25 if base else 1),
-        )
-        start = base and digest_of(base.model + base.last_layer.tobytes())
-        task = HeadTask(self.portraits, self.extra.load_backgrounds(), prior, shape)
-        self._run(model, task, schedule, [digest_of(prior.image.tobytes()), shape.model_dump(), start], gently)
-        features = to_onnx(model.features, (model.features.planes, shape.pixels, shape.pixels), head_network.OUTPUTS)
-        return HeadNetwork(features, model.stored_layer(), prior, shape)
-
-    def eye_locator(self) -> locator.EyeLocator:
-        torch.manual_seed(self.settings.seed)
-        model = EyeNet()
-        if self.settings.encoder:
-            model.encoder.load_pretrained(self.settings.encoder)
-        faces, steps = [face.load() for face in self.extra.faces], self.settings.locator_steps
-        task = eye_task.EyeTask(self.portraits, faces, self.extra.load_backgrounds())
-        self._run(model, task, loop.Schedule("Training the eye locator", steps, 32, 0.003), [])
-        task = task.with_lookalikes(_as_locator(model))
-        self._run(model, task, loop.Schedule("Training it on lookalikes", steps // 4 + 1, 32, 0.0015), [steps])
-        return _as_locator(model)
-
-    def _run(
-        self,
-        model: torch.nn.Module,
-        task: loop.Task,
-        schedule: loop.Schedule,
-        identity: list[object],
-        gently: bool = False,
-    ) -> None:
-        """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
-        recipe = [__version__, *astuple(schedule), self.settings.seed, self.settings.encoder]
-        data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]
-        name = digest_of(json.dumps([recipe, data, identity]).encode())[:16]
-        pace = _GENTLE_PACE if gently else _PRETRAINED_PACE if self.settings.encoder else 1.0
-        loop.train(
-            model,
-            task,
-            schedule,
-            encoder_pace=pace,
+            learning_rate=self.settings.learning_rate * (0.25 if base else 1),
+            encoder_pace=_GENTLE_PACE if gently else _PRETRAINED_PACE if is_pretrained else 1.0,
             keep_statistics=gently,
             seed=self.settings.seed,
-            checkpoint=CHECKPOINTS / f"{name}.pt",
         )
+        start = base and digest_of(base.net.model + base.last_layer.tobytes())
+        task = HeadTask(self.portraits, self.extra.load_backgrounds(), prior, shape)
+        self._run(model, task, schedule, [digest_of(prior.image.tobytes()), shape.model_dump(), start])
+        features = head_network.features_net(to_onnx(model.features, crop.PLANES, head_network.OUTPUTS))
+        # Whatever the annotations leave out, training has taught the row for head to leave out.
+        return HeadNetwork(features, model.last_layer.detach().numpy(), prior, shape)
 
+    def detector(self, base: Detector | None) -> Detector:
+        """Fine-tunes `base`, or without one trains from the start."""
+        torch.manual_seed(self.settings.seed)
+        if base and len(base.net(np.zeros((3, 32, 32), np.float32))[0]) != votes.PLANES:
+            raise SettingsError(
+                "the base is of format 1, whose eye locator cannot be fine-tuned; use --network scratch"
+            )
+        model = from_onnx(base.net.model) if base else DetectorNet()
+        self._start(model, is_new=base is None)
+        crops = [(rgb, Frame.of(eyes)) for rgb, eyes in (face.load() for face in self.extra.faces)]
+        pictures = [*map(Picture.of, self.portraits), *(Picture(rgb, face, [face]) for rgb, face in crops)]
+        task, detector = DetectorTask(pictures, self.extra.load_backgrounds()), base
+        steps = self.settings.locator_steps or min(300 + 3 * len(pictures), 15_000)
+        for number, (share, rate) in enumerate(_DETECTOR_ROUNDS):
+            task = task.with_lookalikes(detector) if detector else task
+            title = f"Training the detector, round {number + 1}"
+            schedule = loop.Schedule(title, int(steps * share) + 1, 32, rate, seed=self.settings.seed + number)
+            if base:
+                schedule = replace(
+                    schedule, learning_rate=rate / 8, encoder_pace=_PRETRAINED_PACE, keep_statistics=True
+                )
+            self._run(model, task, schedule, [steps, base and digest_of(base.net.model)])
+            detector = Detector(to_onnx(model, 3, votes.OUTPUTS))
+        assert detector
+        return detector
 
-def _as_locator(model: EyeNet) -> locator.EyeLocator:
-    return locator.EyeLocator(to_onnx(model, (model.planes, eye_task.PIXELS, eye_task.PIXELS), locator.OUTPUTS))
+    def matting_network(self) -> bytes:
+        torch.manual_seed(self.settings.seed)
+        model = MatteNet()
+        self._start(model, is_new=True)
+        mattes, real = ([p for p in self.portraits if (p.matte is None) is is_real] for is_real in (False, True))
+        if not (mattes and real):
+            raise SettingsError("the matting network needs annotated photos both with and without `training.mattes`")
+        title, steps = "Training the matting network", self.settings.matte_steps
+        schedule = loop.Schedule(title, steps, 16, 0.004, encoder_pace=0.5, seed=self.settings.seed)
+        self._run(model, MatteTask(mattes, real, self.extra.load_backgrounds()), schedule, [])
+        return to_onnx(model, 4, matting.OUTPUTS)
+
+    def _start(self, model: torch.nn.Module, *, is_new: bool) -> bool:
+        """Whether the encoder starts out trained."""
+        if is_new and not self.settings.encoder:
+            return False
+        for encoder in (layer for layer in model.modules() if isinstance(layer, Encoder)):
+            encoder.load_pretrained(self.settings.encoder)
+        freeze_costly_layers(model)
+        return True
+
+    def _run(self, model: torch.nn.Module, task: loop.Task, schedule: loop.Schedule, identity: list[object]) -> None:
+        """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
+        recipe = [code_digest(), torch.__version__, *astuple(schedule), self.settings.encoder]
+        data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]
+        name = digest_of(json.dumps([recipe, data, identity]).encode())[:16]
+        loop.train(model, task, schedule, CHECKPOINTS / f"{name}.pt")

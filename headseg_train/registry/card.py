@@ -1,17 +1,16 @@
-"""What a manifest says, in words: the model card, and the summary that commands print."""
+"""A bundle's provenance, in words: the model card, and the summary that commands print."""
 
-from headseg_runtime.bundle.manifest import Manifest
-
+from ..provenance import Provenance
 from ..text_tables import markdown_table, markdown_text
 
 _GENERAL_LIMITS = [
-    "One closed outline for one head, seen roughly from the front. Gaps that the outline encloses count as head.",
+    "It finds a head by its face, so it finds none that is seen from behind.",
     "Scores measure agreement with this bundle's own annotations, so they share those annotations' errors.",
 ]
 
 
-def sample_counts(manifest: Manifest) -> dict[str, int]:
-    samples = manifest.samples
+def sample_counts(made: Provenance) -> dict[str, int]:
+    samples = made.samples
     return {
         "samples": len(samples),
         "held_out": sum(sample.held_out for sample in samples),
@@ -20,10 +19,10 @@ def sample_counts(manifest: Manifest) -> dict[str, int]:
     }
 
 
-def facts(manifest: Manifest) -> dict[str, str]:
-    counts = sample_counts(manifest)
+def facts(made: Provenance) -> dict[str, str]:
+    counts = sample_counts(made)
     notes = {"held_out": "held out", "without_photo": "without a photo", "eyes_found": "with eyes found, not marked"}
-    if scores := manifest.scores:
+    if scores := made.scores:
         scored = (
             f"IoU {scores.iou:.3f} (5th percentile {scores.iou_p5:.3f}), boundary F {scores.boundary_f:.3f}; "
             f"{scores.samples} samples, {scores.method} method"
@@ -31,32 +30,38 @@ def facts(manifest: Manifest) -> dict[str, str]:
     else:
         reason = "the base was fitted on those photos" if counts["held_out"] else "no photos could be spared"
         scored = f"no scores: {reason}"
-    shares = manifest.variance_explained
+    shares = made.variance_explained
+    starters = [f"{made.starters_left_out} starter outlines left out in favour of your own"] * bool(
+        made.starters_left_out
+    )
     return {
         "samples": ", ".join(
-            [str(counts["samples"]), *(f"{counts[k]} {note}" for k, note in notes.items() if counts[k])]
+            [str(counts["samples"]), *(f"{counts[k]} {note}" for k, note in notes.items() if counts[k]), *starters]
         ),
         "shape model": f"{len(shares)} components, {sum(shares):.1%} of the variance explained",
-        "network": manifest.network.outcome if manifest.network else "none; the color method only",
+        "network": made.network.outcome if made.network else "none; the color method only",
         "hold-out": scored,
     }
 
 
-def model_card(manifest: Manifest) -> str:
-    rows = facts(manifest) | {
-        "base": manifest.base or "none",
-        "built with": ", ".join(f"{name} {version}" for name, version in manifest.libraries.items()),
+def model_card(made: Provenance) -> str:
+    rows = facts(made) | {
+        "base": made.base or "none",
+        "built with": ", ".join(f"{name} {version}" for name, version in made.libraries.items()),
     }
     sections = {
-        "Licences": manifest.licences or ["None stated."],
-        "Data and credits": manifest.credits or ["None stated."],
-        "Limits": [*manifest.limits, *_GENERAL_LIMITS],
+        "Licences": made.licences or ["None stated."],
+        "Data and credits": made.credits or ["None stated."],
+        "Limits": [*made.limits, *_GENERAL_LIMITS],
     }
     parts = [
         "# Model card",
-        "A headseg bundle. It cuts the head out of a portrait, and holds no photos.",
+        "A headseg bundle. It cuts heads out of photos, and holds no photos.",
         markdown_table([["", ""], *map(list, rows.items())]),
     ]
+    if made.scores and made.scores.poses:
+        by_pose = [[pose, str(count), f"{iou:.3f}"] for pose, (count, iou) in made.scores.poses.items()]
+        parts += ["## Hold-out by pose", markdown_table([["pose", "heads", "IoU"], *by_pose])]
     for title, lines in sections.items():
         parts += [f"## {title}", "\n".join(f"- {markdown_text(line)}" for line in lines)]
     return "\n\n".join(parts) + "\n"

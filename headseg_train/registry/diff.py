@@ -15,9 +15,9 @@ from .transfer import Found
 
 def difference(old: Found, new: Found) -> dict[str, Any]:
     before, after = old.bundle, new.bundle
-    old_settings, new_settings = _flat_settings(before), _flat_settings(after)
-    prior_change = np.abs(sigmoid(after.face_prior.image) - sigmoid(before.face_prior.image))
-    old_mean, new_mean = (_on_common_rays(bundle.shapes.mean) for bundle in (before, after))
+    old_settings, new_settings = _flat_settings(old), _flat_settings(new)
+    prior_change = np.abs(sigmoid(after.polar.prior_image.image) - sigmoid(before.polar.prior_image.image))
+    old_mean, new_mean = (_on_common_rays(bundle.polar.shapes.mean) for bundle in (before, after))
     return {
         "annotations": _annotation_changes(old, new),
         "settings": {
@@ -32,7 +32,7 @@ def difference(old: Found, new: Found) -> dict[str, Any]:
             "modes_shared": _modes_shared(before, after),
         },
         "network": _network_change(before, after),
-        "scores": [b.manifest.scores and b.manifest.scores.model_dump() for b in (before, after)],
+        "scores": [found.provenance.model_dump()["scores"] for found in (old, new)],
     }
 
 
@@ -70,7 +70,7 @@ def _annotation_changes(old: Found, new: Found) -> dict[str, list[str]]:
 def _named_by_photo(found: Found) -> dict[str, str]:
     return {
         f"photo {s.photo[:12]}" if s.photo else f"outline {s.annotation[:12]}": pair_digest(s.annotation, s.photo)
-        for s in found.bundle.manifest.samples
+        for s in found.provenance.samples
     }
 
 
@@ -79,10 +79,10 @@ def _only_in(files: dict[str, str], others: dict[str, str]) -> set[str]:
     return {name for name, digest in files.items() if surplus[digest] and others.get(name) != digest}
 
 
-def _flat_settings(bundle: Bundle) -> dict[str, Any]:
-    manifest = bundle.manifest
-    flat: dict[str, Any] = {"--base": manifest.base, "--network": manifest.network.mode if manifest.network else "none"}
-    for section, values in (manifest.settings.model_dump() | manifest.trainer_settings).items():
+def _flat_settings(found: Found) -> dict[str, Any]:
+    made = found.provenance
+    flat: dict[str, Any] = {"--base": made.base, "--network": made.network.mode if made.network else "none"}
+    for section, values in (found.bundle.settings.model_dump() | made.trainer_settings).items():
         flat |= {f"{section}.{key}": value for key, value in values.items()}
     return flat
 
@@ -94,8 +94,8 @@ def _on_common_rays(radii: np.ndarray) -> np.ndarray:
 
 def _modes_shared(before: Bundle, after: Bundle) -> float:
     """The share of the new model's variance that the old modes span."""
-    old, new = (np.array([*map(_on_common_rays, b.shapes.components)]).T for b in (before, after))
-    weighted = new * np.maximum(after.shapes.deviations, 1e-6)
+    old, new = (np.array([*map(_on_common_rays, b.polar.shapes.components)]).T for b in (before, after))
+    weighted = new * np.maximum(after.polar.shapes.deviations, 1e-6)
     return float(((np.linalg.qr(old)[0].T @ weighted) ** 2).sum() / (weighted**2).sum())
 
 
@@ -103,6 +103,8 @@ def _network_change(before: Bundle, after: Bundle) -> str:
     old, new = before.network, after.network
     if not (old and new):
         return "added" if new else "removed" if old else "none in either"
-    if old.model != new.model:
+    if old.net.model != new.net.model:
         return "other weights"
+    if old.without != new.without:
+        return "other parts"
     return "the same" if np.array_equal(old.last_layer, new.last_layer) else "another last layer"

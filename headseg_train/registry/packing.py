@@ -10,27 +10,30 @@ from headseg_runtime.bundle import manifest
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.bundle.contents import Bundle
 
+from ..provenance import Provenance
 from .card import model_card
 
 
 def pack(bundle: Bundle) -> bytes:
     members = {
-        "card.md": model_card(bundle.manifest).encode(),
-        "prior.npy": _npy(np.rint(bundle.prior * 255), "u1"),
-        "trimap.npy": _npy(bundle.trimap, "u1"),
-        "shape_mean.npy": _npy(bundle.shapes.mean),
-        "shape_components.npy": _npy(bundle.shapes.components),
-        "shape_deviations.npy": _npy(bundle.shapes.deviations),
+        "card.md": model_card(Provenance.of(bundle)).encode(),
+        "prior.npy": _npy(np.rint(bundle.polar.prior * 255), "u1"),
+        "trimap.npy": _npy(bundle.polar.trimap, "u1"),
+        "shape_mean.npy": _npy(bundle.polar.shapes.mean),
+        "shape_components.npy": _npy(bundle.polar.shapes.components),
+        "shape_deviations.npy": _npy(bundle.polar.shapes.deviations),
     }
     if bundle.network:
-        members["network.onnx"] = bundle.network.model
+        members["network.onnx"] = bundle.network.net.model
         members["last_layer.npy"] = _npy(bundle.network.last_layer)
         members["network_prior.npy"] = _npy(bundle.network.prior.image)
-    if bundle.locator:
-        members["locator.onnx"] = bundle.locator.model
+    if bundle.detector:
+        members["detector.onnx"] = bundle.detector.net.model
     hashes = {name: digest_of(content) for name, content in members.items()}
-    fields = bundle.manifest.model_copy(update={"members": hashes}).model_dump(mode="json")
-    return zipped({manifest.NAME: json.dumps(fields, indent=1).encode(), **members})
+    without = sorted(part.name for part in bundle.network.without) if bundle.network else []
+    to_run = manifest.Manifest.model_validate({"members": hashes, "settings": bundle.settings, "without": without})
+    fields = to_run.model_dump(mode="json") | bundle.provenance
+    return zipped({manifest.NAME: json.dumps(fields, separators=(",", ":")).encode(), **members})
 
 
 def zipped(members: dict[str, bytes]) -> bytes:

@@ -1,13 +1,19 @@
-"""Moves bundles between stores, and checks a whole store."""
+"""Moves bundles between stores and aliases, and checks a whole store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from headseg_runtime.bundle import refs
 from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.bundle.names import DIGEST_NAME, LATEST, VERSION_NAME
 from headseg_runtime.bundle.reader import read_bundle
-from headseg_runtime.bundle.store import DIGEST_NAME, LATEST, VERSION_NAME, record_key
+from headseg_runtime.bundle.store import VersionRecord
 from headseg_runtime.errors import BundleError, StoreError
 
+from ..errors import GateError
+from ..provenance import Provenance
+from .gates import GateRecord
 from .writable_store import FileNames, WritableStore
 
 
@@ -17,6 +23,7 @@ class Found:
 
     data: bytes
     bundle: Bundle
+    provenance: Provenance
     store: WritableStore | None
     alias: str | None
 
@@ -28,6 +35,10 @@ class Found:
     def file_names(self) -> FileNames:
         return self.store.file_names(self.bundle.digest) if self.store else FileNames()
 
+    @property
+    def gate(self) -> GateRecord | None:
+        return self.store.gate(self.bundle.digest) if self.store else None
+
 
 def find(ref: str) -> Found:
     """Reads the store itself, never the cache, since its state is what the trainer's commands are about."""
@@ -38,43 +49,62 @@ def find(ref: str) -> Found:
         alias = None if VERSION_NAME.fullmatch(name) or DIGEST_NAME.fullmatch(name) else name
     else:
         data = refs.bundle_bytes(ref)
-    return Found(data, read_bundle(data, refs.label(ref)), store, alias)
+    bundle = read_bundle(data, refs.label(ref))
+    return Found(data, bundle, Provenance.of(bundle), store, alias)
 
 
-def copy_to(found: Found, store: WritableStore, *, with_alias: bool = True) -> tuple[str, bool]:
-    """The version there, and whether it is new. Moves the alias that the REF named, and no other but `latest`."""
-    version, is_new = store.add(found.data, found.bundle.manifest.fingerprint, found.file_names)
-    # Also for the newest version, so that a second try completes a copy that was interrupted here.
-    if version == f"v{len(store.versions())}" and not any(
-        move.digest == found.bundle.digest for move in store.moves(LATEST)
-    ):
-        store.point(LATEST, found.bundle.digest, "copy")
-    if found.alias and with_alias:
-        store.point(found.alias, found.bundle.digest, "copy")
+def copy_to(found: Found, store: WritableStore, *, with_names: bool = False) -> tuple[str, bool]:
+    """The version there, and whether it is new. It moves no alias, but gives a store without a `latest` one."""
+    digest = found.bundle.digest
+    version, is_new = store.add(
+        found.data, found.provenance.fingerprint, found.file_names if with_names else FileNames()
+    )
+    # The verdict goes along, or a copy would launder a failure.
+    if (gate := found.gate) and _newer(gate, store.gate(digest)) is gate:
+        store.add_gate(digest, gate)
+    store.point(LATEST, digest, "copy", only_if_unset=True)
     return version, is_new
 
 
+def promote(found: Found, store: WritableStore, alias: str, *, force: bool) -> None:
+    digest = found.bundle.digest
+    gate = _newer(found.gate, store.gate(digest))
+    has_failed = gate is not None and gate.verdict == "failed"
+    if gate and has_failed and not force:
+        raise GateError(
+            f"{digest[:12]} failed its latest gate: {'; '.join(gate.reasons)}. Give --force to promote it anyway."
+        )
+    if store is not found.store:
+        copy_to(found, store)
+    store.version_of(digest)
+    store.point(alias, digest, "promote", forced=has_failed)
+
+
+def _newer(gate: GateRecord | None, other: GateRecord | None) -> GateRecord | None:
+    """`other` on a tie. Any verdict outranks mere scores."""
+    return max(filter(None, [other, gate]), key=lambda record: (record.verdict != "scored", record.time), default=None)
+
+
 def store_problems(store: WritableStore) -> list[str]:
-    store.resolve("v1")
-    problems = []
-    versions = store.versions()
-    for number, version in enumerate(versions, 1):
-        try:
-            read_bundle(store.bundle_bytes(version.digest), f"{store}@v{number}")
+    store.resolve(LATEST if store.count(f"aliases/{LATEST}") else "v1")
+
+    def check_version(number: int) -> None:
+        if version := store.record(VersionRecord, "versions", number):
+            Provenance.of(read_bundle(store.bundle_bytes(version.digest), f"{store}@v{number}"))
             store.file_names(version.digest)
+            store.gate(version.digest)
+
+    def check_alias(alias: str) -> None:
+        for digest in dict.fromkeys(move.digest for move in store.moves(alias)):
+            store.version_of(digest)
+
+    checks: dict[str, Callable[[], object]] = {"versions": store.versions}
+    checks |= {f"v{number}": partial(check_version, number) for number in range(1, store.count("versions") + 1)}
+    checks |= {alias: partial(check_alias, alias) for alias in store.alias_names()}
+    problems: dict[str, str] = {}
+    for name, check in checks.items():
+        try:
+            check()
         except (BundleError, StoreError) as error:
-            problems.append(f"v{number}: {error}")
-    counts = {"versions": len(versions)}
-    digests = {version.digest for version in versions}
-    for alias in sorted({*store.aliases(), *store.entries("aliases")}):
-        moves = store.moves(alias)
-        counts[f"aliases/{alias}"] = len(moves)
-        problems += [
-            f"{alias} names {move.digest}, which has no version" for move in moves if move.digest not in digests
-        ]
-    for folder, count in counts.items():
-        if any(
-            name.endswith(".json") and f"{folder}/{name}" > record_key(folder, count) for name in store.entries(folder)
-        ):
-            problems.append(f"the record {record_key(folder, count + 1)} is missing, which hides the later ones")
-    return problems
+            problems.setdefault(str(error), f"{name}: {error}")
+    return list(problems.values())

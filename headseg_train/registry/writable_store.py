@@ -1,26 +1,24 @@
 """Adds to a store. Every write creates one whole file if it is absent, so writers need no lock."""
 
 import re
+import time
 from datetime import UTC, datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.bundle.store import (
-    ALIAS_NAME,
-    DIGEST_NAME,
-    LATEST,
-    Action,
-    AliasMove,
-    Store,
-    VersionRecord,
-    is_remote,
-    reaching,
-    record_key,
-)
+from headseg_runtime.bundle.names import ALIAS_NAME, DIGEST_NAME, LATEST
+from headseg_runtime.bundle.reader import read_bundle
+from headseg_runtime.bundle.remote import is_remote, reaching
+from headseg_runtime.bundle.store import Action, AliasMove, Store, VersionRecord, record_key
 from headseg_runtime.errors import StoreError
 from headseg_runtime.support.files import write_atomically
+
+from .gates import GateRecord, deciding
+
+# Seconds before each new try of a write that met another one still under way.
+_PAUSES = (0.05, 0.2, 0.5, 1, 2)
 
 
 class FileNames(BaseModel):
@@ -40,43 +38,57 @@ class WritableStore(Store):
             self._write(key, bundle, replace=True)  # what is there is damaged
         if names.annotations:
             self._create(f"names/{digest}.json", names.model_dump_json(indent=1).encode())
-        record = VersionRecord(digest=digest, fingerprint=fingerprint, time=_now())
+        record = VersionRecord(digest=digest, fingerprint=fingerprint, time=now())
         while True:
             digests = [version.digest for version in self.versions()]
             if digest in digests:
                 return f"v{digests.index(digest) + 1}", False
-            if self._create(record_key("versions", len(digests) + 1), record.model_dump_json().encode()):
+            if self._append("versions", len(digests), record):
                 return f"v{len(digests) + 1}", True
 
-    def point(self, alias: str, digest: str, action: Action) -> None:
+    def point(
+        self, alias: str, digest: str, action: Action, *, forced: bool = False, only_if_unset: bool = False
+    ) -> None:
         """Records no move if the alias names that digest already."""
         while True:
-            count = self.move_count(alias)
-            current = self.move(alias, count)
-            if current and current.digest == digest:
+            count, current = self.last_move(alias)
+            if current and (only_if_unset or current.digest == digest):
                 return
-            if self._append(alias, count, AliasMove(digest=digest, action=action, back=count, time=_now())):
+            move = AliasMove(digest=digest, action=action, back=count, time=now(), forced=forced)
+            if self._append(f"aliases/{alias}", count, move):
                 return
 
     def roll_back(self, alias: str) -> str:
         """Undoes the alias's last move that still stands, and gives the digest that it now names."""
         while True:
-            count = self.move_count(alias)
-            current = self.move(alias, count)
+            count, current = self.last_move(alias)
             if current is None:
                 raise StoreError(f"{self} has no alias {alias!r}")
-            earlier = self.move(alias, current.back)
+            earlier = self.record(AliasMove, f"aliases/{alias}", current.back)
             if earlier is None:
-                raise StoreError(f"{self}@{alias} has nothing earlier to go back to")
-            self.bundle_bytes(earlier.digest)
-            move = AliasMove(digest=earlier.digest, action="rollback", back=earlier.back, time=_now())
-            if self._append(alias, count, move):
+                missing = (
+                    f": the record {record_key(f'aliases/{alias}', current.back)} is missing" if current.back else ""
+                )
+                raise StoreError(f"{self}@{alias} has nothing earlier to go back to{missing}")
+            read_bundle(self.bundle_bytes(earlier.digest), f"{self}@{earlier.digest[:12]}")
+            move = AliasMove(digest=earlier.digest, action="rollback", back=earlier.back, time=now())
+            if self._append(f"aliases/{alias}", count, move):
                 return earlier.digest
 
-    def version_of(self, digest: str) -> str:
-        digests = [version.digest for version in self.versions()]
+    def add_gate(self, digest: str, record: GateRecord) -> None:
+        while not self._append(f"gates/{digest}", self.count(f"gates/{digest}"), record):
+            pass
+
+    def gate(self, digest: str) -> GateRecord | None:
+        return deciding(self.records(GateRecord, f"gates/{digest}"))
+
+    def version_of(self, digest: str, versions: list[VersionRecord] | None = None) -> str:
+        digests = [version.digest for version in versions or self.versions()]
         if digest not in digests:
-            raise StoreError(f"{self} has no version with the digest {digest}")
+            raise StoreError(
+                f"{self} has no version for {digest[:12]}, as when two git branches each added one under the same "
+                f"number. To give it one: headseg-train push {self}/bundles/{digest}.zip {self}"
+            )
         return f"v{digests.index(digest) + 1}"
 
     def file_names(self, digest: str) -> FileNames:
@@ -85,34 +97,29 @@ class WritableStore(Store):
         except ValidationError as error:
             raise StoreError(f"{self}: the record names/{digest}.json is damaged") from error
 
-    def entries(self, folder: str) -> list[str]:
-        if "http" in self.fs.protocol:
-            return []  # many web servers refuse to list a folder
-        try:
-            with reaching(self.location):
-                paths = self.fs.ls(f"{self.root}/{folder}", detail=False)
-        except FileNotFoundError:
-            return []
-        return sorted(name for path in paths if not (name := PurePosixPath(path).name).startswith("."))
+    def alias_names(self) -> list[str]:
+        """A store that lists no folders shows `latest` alone."""
+        return sorted({LATEST, *filter(ALIAS_NAME.fullmatch, self.entries("aliases") or [])})
 
-    def aliases(self) -> dict[str, str]:
-        """Each alias's digest. A store on a web server shows `latest` alone."""
-        names = sorted({LATEST, *filter(ALIAS_NAME.fullmatch, self.entries("aliases"))})
-        return {name: move.digest for name in names if (move := self.move(name, self.move_count(name)))}
+    def moves(self, alias: str) -> list[AliasMove]:
+        return self.records(AliasMove, f"aliases/{alias}")
 
-    def _append(self, alias: str, count: int, move: AliasMove) -> bool:
-        return self._create(record_key(f"aliases/{alias}", count + 1), move.model_dump_json().encode())
+    def _append(self, folder: str, count: int, record: BaseModel) -> bool:
+        return self._create(record_key(folder, count + 1), record.model_dump_json().encode())
 
     def _create(self, key: str, data: bytes) -> bool:
         """Whether the file now holds `data`; False if another writer's is there."""
-        try:
-            self._write(key, data, replace=False)
-        except (FileExistsError, StoreError) as error:
-            # S3 reports a lost race as a plain error, and a retry of our own write as a lost race.
-            present = self.read(key)
-            if present is None:
-                raise StoreError(f"cannot write to {error}") from error
-            return present == data
+        for pause in (*_PAUSES, None):
+            try:
+                self._write(key, data, replace=False)
+                break
+            except (FileExistsError, StoreError) as error:
+                # S3 reports a lost race as a plain error, and a retry of our own write as a lost race.
+                if (present := self.read(key)) is not None:
+                    return present == data
+                if pause is None or not _is_conflict(error):
+                    raise StoreError(f"cannot write to {error}") from error
+                time.sleep(pause)
         return True
 
     def _write(self, key: str, data: bytes, *, replace: bool) -> None:
@@ -139,5 +146,12 @@ def check_alias_name(alias: str) -> None:
         )
 
 
-def _now() -> str:
+def _is_conflict(error: BaseException | None) -> bool:
+    """Whether S3 answered 409 to a conditional write, which it asks to have sent again."""
+    while error and not isinstance(getattr(error, "response", None), dict):
+        error = error.__cause__
+    return error is not None and error.response["ResponseMetadata"]["HTTPStatusCode"] == 409  # type: ignore[attr-defined]
+
+
+def now() -> str:
     return datetime.now(UTC).isoformat()

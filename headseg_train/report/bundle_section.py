@@ -6,6 +6,7 @@ import numpy as np
 from headseg_runtime import polar
 from headseg_runtime.bundle.contents import Bundle
 
+from ..provenance import Provenance
 from ..registry.card import facts
 from . import html
 
@@ -13,9 +14,10 @@ _PIXELS = 264
 
 
 def bundle_section(bundle: Bundle) -> list[str]:
-    settings = bundle.manifest.settings.polar
+    model, made = bundle.polar, Provenance.of(bundle)
+    settings = model.settings
     maps = []
-    for name, values in (("Prior", np.rint(bundle.prior * 255).astype(np.uint8)), ("Trimap", bundle.trimap)):
+    for name, values in (("Prior", np.rint(model.prior * 255).astype(np.uint8)), ("Trimap", model.trimap)):
         unrolled = cv2.resize(values.T.copy(), (_PIXELS, _PIXELS), interpolation=cv2.INTER_AREA)
         in_face_frame = polar.to_face_image(values, settings, _PIXELS, settings.reach)
         maps += [
@@ -23,7 +25,7 @@ def bundle_section(bundle: Bundle) -> list[str]:
             (html.image(in_face_frame, name), f"{name}, face frame: white is head"),
         ]
 
-    shapes, shares = bundle.shapes, bundle.manifest.variance_explained
+    shapes, shares = model.shapes, made.variance_explained
     modes = [(_outlines({"#1d2430": shapes.mean}), "Mean shape")]
     for number, (component, deviation) in enumerate(zip(shapes.components, shapes.deviations, strict=True), 1):
         step = 2 * deviation * component
@@ -32,7 +34,7 @@ def bundle_section(bundle: Bundle) -> list[str]:
     bars = [(f"{number}", share, f"{share:.0%}") for number, share in enumerate(shares, 1)]
     return [
         html.heading("Bundle"),
-        html.table([*map(list, facts(bundle.manifest).items()), ["digest", bundle.digest]], header=False),
+        html.table([*map(list, facts(made).items()), ["digest", bundle.digest]], header=False),
         html.heading("Prior and trimap"),
         html.figures(maps),
         html.heading("Shape model"),

@@ -30,7 +30,7 @@ def evaluation_section(
     )
     parts = [
         *(html.paragraph(f"Gate failed: {reason}.", alert=True) for reason in failed_gates),
-        html.table(tables.summary_table(evaluation, names)),
+        *map(html.table, tables.summary_tables(evaluation, names)),
         *map(html.paragraph, [*tables.sentences(evaluation), f"{legend}."]),
         html.heading("Spread of scores"),
         html.figures([(html.bar_chart(bars), "Heads by IoU, from each bar's value up; the first has all below too")]),

@@ -1,8 +1,9 @@
-"""The face crops and backgrounds that [training] names."""
+"""The face crops, backgrounds and mattes that [training] names."""
 
 import csv
 import io
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -47,25 +48,50 @@ class ExtraPhotos:
 
     faces: tuple[ExtraPhoto, ...] = ()
     backgrounds: tuple[ExtraPhoto, ...] = ()
+    mattes: dict[str, ExtraPhoto] = field(default_factory=dict)
+    """By the stem of the annotation whose head each one shows."""
 
     @classmethod
     def named_in(cls, settings: TrainingSettings) -> "ExtraPhotos":
         faces = _face_crops(settings.faces) if settings.faces else []
-        paths = files_under(settings.backgrounds, PHOTO_SUFFIXES) if settings.backgrounds else []
-        if settings.backgrounds and not paths:
-            raise SettingsError(f"training.backgrounds: {settings.backgrounds} holds no photos")
+        paths = _photos_in(settings.backgrounds, "backgrounds")
         backgrounds = [_identified(path) for path in paths if not is_skipped(path, settings)]
-        return cls(*(tuple(sorted(photos, key=lambda p: (p.digest, p.eyes))) for photos in (faces, backgrounds)))
+        mattes = {path.stem: _identified(path) for path in _photos_in(settings.mattes, "mattes")}
+        return cls(_in_order(faces), _in_order(backgrounds), mattes)
 
     def identity(self) -> list[object]:
-        return [[(photo.digest, photo.eyes) for photo in photos] for photos in (self.faces, self.backgrounds)]
+        return [
+            [(photo.digest, photo.eyes) for photo in photos]
+            for photos in (self.faces, self.backgrounds, _in_order(self.mattes.values()))
+        ]
 
     def load_backgrounds(self) -> list[Pyramid]:
         return [Pyramid(photo.load()[0]) for photo in self.backgrounds]
 
 
+def read_matte(matte: ExtraPhoto, size: tuple[int, int]) -> np.ndarray:
+    """RGBA, for a photo of this size."""
+    photo = read_photo(matte.path)
+    if photo.opacity is None or photo.size != size:
+        raise SettingsError(
+            f"{matte.path}: a matte must have transparency, and its photo's size of {size[0]} x {size[1]}"
+        )
+    return np.dstack([photo.colors, photo.opacity])
+
+
 def is_skipped(background: Path, settings: TrainingSettings) -> bool:
     return any(background.match(pattern) for pattern in settings.skip_backgrounds if pattern)
+
+
+def _photos_in(folder: Path | None, key: str) -> list[Path]:
+    paths = files_under(folder, PHOTO_SUFFIXES) if folder else []
+    if folder and not paths:
+        raise SettingsError(f"training.{key}: {folder} holds no photos")
+    return paths
+
+
+def _in_order(photos: Iterable[ExtraPhoto]) -> tuple[ExtraPhoto, ...]:
+    return tuple(sorted(photos, key=lambda photo: (photo.digest, photo.eyes)))
 
 
 def _identified(path: Path, eyes: tuple[float, ...] = ()) -> ExtraPhoto:

@@ -1,5 +1,6 @@
 """The per-file work of a build: identify each file, then project its heads into the polar frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,15 +8,18 @@ import numpy as np
 
 from headseg_runtime import polar
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.detect.detector import EyeLocator
+from headseg_runtime.detect.detector import Detector
 from headseg_runtime.image import geometry
+from headseg_runtime.image.frame import Frame
 from headseg_runtime.settings import PolarSettings
 
 from ..annotation.heads import LabelledHead
 from ..annotation.reader import Annotation
 from ..errors import AnnotationError
 from ..settings import LabelSettings, Settings
-from .portrait import Portrait
+from .extra_photos import ExtraPhoto, read_matte
+from .mending import without_neighbours
+from .portrait import UNIT_PIXELS, Portrait
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Source:
     annotation: str
     photo: str | None
     is_draft: bool
+    is_starter: bool
     credit: str | None
 
     @property
@@ -42,7 +47,7 @@ class Sample:
 
     source: Source
     index: int
-    eyes: np.ndarray
+    frame: Frame
     eyes_found: bool
     radii: np.ndarray
     seen: np.ndarray
@@ -56,32 +61,45 @@ def pair_digest(annotation: str, photo: str | None) -> str:
 def identify(path: Path) -> Source:
     annotation = Annotation(path)
     document = annotation.document
-    return Source(path, document.digest(), annotation.photo_digest, annotation.is_draft, document.credit)
+    return Source(
+        path, document.digest(), annotation.photo_digest, annotation.is_draft, annotation.is_starter, document.credit
+    )
 
 
-def project(source: Source, settings: Settings, locator: EyeLocator | None) -> list[tuple[Sample, np.ndarray]]:
+def project(source: Source, settings: Settings, detector: Detector | None) -> list[tuple[Sample, np.ndarray]]:
     """Each head with its polar labels, as `polar_labels` gives them but packed into bits."""
     annotation = Annotation(source.path)
     photo, heads = annotation.decode(settings.labels)
     projected = []
     for index, head in enumerate(heads):
-        eyes = annotation.with_eyes(head, photo, locator).eyes
-        assert eyes is not None
-        labels = polar_labels(head, eyes, settings.polar)
+        frame = annotation.frame_of(head, photo, detector)
+        labels = polar_labels(head, frame, settings.polar)
         radii, seen = polar.radii_of(labels[0], labels[1], settings.polar)
-        sample = Sample(source, index, eyes, head.eyes is None, radii.astype(np.float32), seen)
+        sample = Sample(source, index, frame, head.frame is None, radii.astype(np.float32), seen)
         projected.append((sample, np.packbits(labels)))
     return projected
 
 
-def polar_labels(head: LabelledHead, eyes: np.ndarray, settings: PolarSettings) -> np.ndarray:
+def polar_labels(head: LabelledHead, frame: Frame, settings: PolarSettings) -> np.ndarray:
     """(2, angles, radii): whether a cell is head, and whether it is known. Beyond the photo it is not."""
-    codes = geometry.nearest(head.mask.view(np.uint8) + head.known, polar.photo_grid(eyes, settings))
+    codes = geometry.nearest(head.mask.view(np.uint8) + head.known, polar.photo_grid(frame, settings))
     return np.stack([codes == 2, codes > 0])
 
 
-def load_portrait(sample: Sample, labels: LabelSettings) -> Portrait:
-    photo, heads = Annotation(sample.source.path).decode(labels)
+def load_portrait(
+    sample: Sample,
+    labels: LabelSettings,
+    mattes: Mapping[str, ExtraPhoto] | None = None,
+    unit_pixels: float = UNIT_PIXELS,
+) -> Portrait:
+    annotation = Annotation(sample.source.path)
+    photo, heads = annotation.decode(labels)
     if photo is None or sample.index >= len(heads):
         raise AnnotationError(f"{sample.source.path} changed during the build")
-    return Portrait.cut_from(photo, heads[sample.index], sample.eyes)
+    beside = [head.frame for index, head in enumerate(heads) if head.frame and index != sample.index]
+    unlabelled = annotation.other_faces()
+    matte = mattes and mattes.get(sample.source.path.stem)
+    head = without_neighbours(heads[sample.index], sample.frame, unlabelled)
+    return Portrait.cut_from(
+        photo, head, sample.frame, [*beside, *unlabelled], read_matte(matte, photo.size) if matte else None, unit_pixels
+    )

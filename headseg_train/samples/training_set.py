@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.detect.detector import EyeLocator
+from headseg_runtime.detect.detector import Detector
 from headseg_runtime.errors import HeadsegError
 from headseg_runtime.support.parallel import Workers
 
 from ..annotation.reader import annotation_files
 from ..errors import AnnotationError
+from ..fitting.convention import other_convention
 from ..fitting.prior import LabelCounts
 from ..settings import Settings
 from .projection import Sample, Source, identify, project
 
 Value = TypeVar("Value")
+# The paper fits its prior and shapes on this many.
+_ENOUGH_OUTLINES = 40
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Listing:
     root: Path
     sources: list[Source]
     """Without drafts; in the order of their digests, so that names do not matter."""
-    drafts: int
+    drafts: list[Path]
     problems: dict[Path, str]
 
     def name_of(self, path: Path) -> str:
@@ -42,6 +45,7 @@ class TrainingSet:
     labels: LabelCounts
     """Of the fitted samples."""
     problems: dict[Path, str]
+    starters_left_out: int = 0
 
 
 def list_annotations(root: Path, workers: Workers) -> Listing:
@@ -51,31 +55,41 @@ def list_annotations(root: Path, workers: Workers) -> Listing:
     sources = [source for source in found.values() if isinstance(source, Source)]
     finished = sorted((s for s in sources if not s.is_draft), key=lambda s: (s.photo or "", s.annotation))
     problems = {path: str(error) for path, error in found.items() if isinstance(error, HeadsegError)}
-    return Listing(root, finished, len(sources) - len(finished), problems)
+    return Listing(root, finished, [s.path for s in sources if s.is_draft], problems)
 
 
-def load_training_set(
-    listing: Listing, settings: Settings, locator: EyeLocator | None, workers: Workers
-) -> TrainingSet:
+def load_training_set(listing: Listing, settings: Settings, detector: Detector | None, workers: Workers) -> TrainingSet:
     samples: list[Sample] = []
-    labels = {False: LabelCounts(settings.polar), True: LabelCounts(settings.polar)}
+    own, spared, starter = (LabelCounts(settings.polar) for _ in range(3))
     problems = dict(listing.problems)
-    results = workers.map(partial(project, settings=settings, locator=locator), listing.sources, "Projecting outlines")
+    results = workers.map(
+        partial(project, settings=settings, detector=detector), listing.sources, "Projecting outlines"
+    )
     for source, result in zip(listing.sources, results, strict=True):
         if isinstance(result, HeadsegError):
             problems[source.path] = str(result)
             continue
         for sample, packed_labels in result:
             samples.append(sample)
-            labels[source.falls_in_holdout(settings.holdout.share)].add(packed_labels)
+            is_spared = source.falls_in_holdout(settings.holdout.share)
+            (starter if source.is_starter else spared if is_spared else own).add(packed_labels)
 
     held_out = [sample for sample in samples if sample.source.falls_in_holdout(settings.holdout.share)]
     photos = {sample.source.photo for sample in samples} - {None}
     if len(photos) < settings.holdout.least_photos or len(held_out) == len(samples):
-        labels[False].counts += labels[True].counts
-        return TrainingSet(samples, [], labels[False], problems)
-    fitted = [sample for sample in samples if not sample.source.falls_in_holdout(settings.holdout.share)]
-    return TrainingSet(fitted, held_out, labels[False], problems)
+        own.counts += spared.counts
+        held_out = []
+    else:
+        samples = [sample for sample in samples if not sample.source.falls_in_holdout(settings.holdout.share)]
+
+    # The starter set fills in for outlines that the user lacks, and must not outvote those that the user has.
+    users = [sample for sample in samples if not sample.source.is_starter]
+    if 0 < len(users) < len(samples) and (
+        len(users) >= _ENOUGH_OUTLINES or other_convention(own, settings.polar, starter.as_prior(settings.polar))
+    ):
+        return TrainingSet(users, held_out, own, problems, starters_left_out=len(samples) - len(users))
+    own.counts += starter.counts
+    return TrainingSet(samples, held_out, own, problems)
 
 
 def refuse_invalid(problems: dict[Path, str], advice: str) -> AnnotationError:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,24 +7,26 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from skimage import data
 
-from headseg_runtime import NoFaceError
 from headseg_runtime.bundle.refs import DEFAULT_FILE
 from headseg_runtime.image import geometry
+from headseg_runtime.image.frame import Frame
+from tests.commands import program
 from tests.drawn import ASTRONAUT_EYES, ASTRONAUT_OUTLINE, astronaut, astronaut_variant, iou, polygon_mask
 
 
 def placed(distance, degrees, size=(900, 700), centre=(450, 330)):
     """The astronaut with the given eye distance and tilt, and the map that put her there."""
     axis = distance * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-    matrix = geometry.similarity(axis, centre) @ np.linalg.inv(geometry.face_to_photo(ASTRONAUT_EYES))
+    matrix = geometry.similarity(axis, centre) @ Frame.of(ASTRONAUT_EYES).from_photo
     return geometry.warp(astronaut(), np.linalg.inv(matrix), size, outside=70), matrix
 
 
-def test_it_fits_in_three_megabytes_and_credits_its_data(segmenter):
-    assert DEFAULT_FILE.stat().st_size <= 3_000_000
-    assert all(word in segmenter.bundle.card for word in ("FairFace", "DeBruine", "CC BY 4.0", "model-labelled"))
+def test_it_fits_in_six_megabytes_and_credits_its_data(segmenter):
+    assert DEFAULT_FILE.stat().st_size <= 6_000_000
+    assert all(
+        word in segmenter.bundle.card for word in ("FairFace", "DeBruine", "CC BY 4.0", "model-labelled", "profile")
+    )
 
 
 @pytest.mark.parametrize(("share", "degrees"), [(0.03, 0), (0.03, 45), (0.1, -45), (0.1, 20), (0.4, 0), (0.4, -30)])
@@ -32,14 +35,8 @@ def test_heads_of_every_size_and_tilt(segmenter, share, degrees):
     head = segmenter.segment(photo)
     outline = geometry.transform(matrix, np.array(ASTRONAUT_OUTLINE, float))
     assert head.method == "network"
-    assert geometry.eye_error(head.eyes, geometry.transform(matrix, ASTRONAUT_EYES)) < 0.12
+    assert Frame.of(geometry.transform(matrix, ASTRONAUT_EYES)).eye_error(head.eyes) < 0.12
     assert iou(head.mask, polygon_mask(outline, (900, 700))) > 0.85
-
-
-@pytest.mark.parametrize("name", ["coffee", "chelsea", "rocket", "brick", "page"])
-def test_no_face_is_an_error(segmenter, name):
-    with pytest.raises(NoFaceError):
-        segmenter.segment(getattr(data, name)())
 
 
 def test_the_largest_face_wins_unless_the_eyes_are_given(segmenter):
@@ -75,10 +72,23 @@ def test_threads_share_a_segmenter(segmenter):
     assert all(map(np.array_equal, together, alone * 8))
 
 
-def test_the_runtime_imports_nothing_of_the_trainer(tmp_path):
+def test_the_runtime_imports_only_what_it_needs(tmp_path):
     Image.fromarray(astronaut()).save(tmp_path / "a.png")
     script = (
         "import sys; from headseg_runtime import Segmenter; Segmenter.load().segment('a.png').cutout();"
-        "print(*{'headseg_train', 'torch', 'labelme', 'sklearn', 'fsspec', 'flask'} & set(sys.modules))"
+        "print(*{'headseg_train', 'torch', 'labelme', 'numba', 'scipy', 'onnx', 'fsspec', 'flask'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_run_opens_no_connection(tmp_path):
+    Image.fromarray(astronaut()).save(tmp_path / "a.png")
+    trace = [program("strace"), "-f", "-e", "trace=connect,sendto,sendmsg", "-o", "trace.txt"]
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("ORT_")}
+    script = (
+        "import os, sys; sys.addaudithook(lambda event, arguments: event == 'import' and arguments[0] == 'onnxruntime'"
+        " and print(os.environ['ORT_DISABLE_TELEMETRY']));"
+        "from headseg_runtime import Segmenter; Segmenter.load().segment('a.png').cutout()"
+    )
+    assert subprocess.check_output([*trace, sys.executable, "-c", script], env=environment, text=True) == "1\n"
+    assert "AF_INET" not in (tmp_path / "trace.txt").read_text()

@@ -6,12 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from headseg_runtime import ArgumentError
-from headseg_runtime.image.photo import Photo
-from headseg_runtime.matting.matte import matted
 from tests.drawn import astronaut, draw_portrait, iou
-
-# They set the matte's scale, and keep the face out of the picture.
-EYES_FAR_BELOW = np.array([[70.0, 400], [130, 400]])
 
 
 def distance_to_outline(head, point):
@@ -68,45 +63,6 @@ def test_reusing_the_array_does_not_change_a_head(segmenter, astronaut_head):
     head = segmenter.segment(frame)
     frame[:] = 0
     assert np.array_equal(head.cutout(), astronaut_head.cutout())
-
-
-@pytest.mark.parametrize("scale", [1, 5])
-def test_the_matte_recovers_a_soft_edge_without_its_fringe(scale):
-    y, x = np.mgrid[: 200 * scale, : 200 * scale] / scale
-    alpha = np.clip((62 - np.hypot(x - 100, y - 100) + 1.5 * np.cos(40 * np.arctan2(y - 100, x - 100))) / 5, 0, 1)
-    hair, wall = np.array([120, 70, 30]), np.array([20, 220, 60])
-    photo = Photo(np.rint(wall + alpha[..., None] * (hair - wall)).astype(np.uint8))
-    mask = np.hypot(x - 100, y - 100) < 59.5
-    rgba = matted(photo, mask, EYES_FAR_BELOW * scale)
-    soft = (alpha > 0.2) & (alpha < 0.8)
-    assert np.abs(rgba[..., 3] / 255 - alpha)[soft].mean() < 0.07
-    assert np.abs(rgba[soft, :3] - hair).mean() < 8
-
-
-def test_gaps_in_loose_hair_clear_and_a_cut_through_one_colour_stays_clean():
-    mask = np.zeros((200, 200), bool)
-    mask[40:160, 40:160] = True
-    rgb = np.where(mask[..., None], 30, 230).astype(np.uint8).repeat(3, axis=2)
-    rgb[44:48, 90:110] = 230
-    rgb[120:] = np.random.default_rng(0).normal((200, 160, 140), 3, (80, 200, 3))
-    alpha = matted(Photo(rgb), mask, EYES_FAR_BELOW)[..., 3]
-    assert alpha[45, 95:105].max() < 25
-    assert (alpha[145:156, 60:140] == 255).all() and not alpha[164:].any()
-
-
-def test_pale_skin_before_a_white_wall_gets_no_holes():
-    rgb, mask = np.full((200, 200, 3), 240, np.uint8), np.zeros((200, 200), bool)
-    mask[20:180, 55:145] = True
-    rgb[mask] = 30
-    rgb[95:115, 60:75] = 240
-    assert matted(Photo(rgb), mask, np.array([[70.0, 80], [130, 80]]))[95:115, 60:75, 3].min() == 255
-
-
-def test_dark_hair_before_a_dark_wall_stays():
-    rgb, mask = np.full((200, 200, 3), 20, np.uint8), np.zeros((200, 200), bool)
-    mask[40:160, 40:160] = True
-    rgb[52:148, 52:148] = (230, 180, 160)
-    assert matted(Photo(rgb), mask, EYES_FAR_BELOW)[44:156, 44:156, 3].min() == 255
 
 
 def test_confidence_falls_with_the_evidence(color_segmenter):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from headseg_runtime import Segmenter
+from headseg_train.provenance import Provenance
 from headseg_train.settings import Settings, load_settings
 from tests.commands import ROOT, train
 from tests.drawn import astronaut_variant, draw_portrait, shape
@@ -74,7 +75,7 @@ def test_photos_and_settings_are_in_the_fingerprint(annotations):
     assert build()["version"] == "v2"
     Path("headseg.toml").write_text("[polar]\nangles = 90\n[shape]\ncomponents = 4")
     assert build()["version"] == "v3"
-    assert Segmenter.load("v3").bundle.shapes.components.shape == (4, 90)
+    assert Segmenter.load("v3").bundle.polar.shapes.components.shape == (4, 90)
 
 
 def test_a_bundle_holds_no_name_path_or_time(annotations, tmp_path):
@@ -115,13 +116,13 @@ def test_missing_eyes_are_found_by_the_base():
     assert "no eyes are marked" in train("build", "--base", "none", status=2)
     assert train("build", "--network", "none", "--json")["eyes_found"] == 1
     train("build", "marked", "--network", "none")
-    found, marked = (Segmenter.load(version).bundle.shapes.mean for version in ("v1", "v2"))
+    found, marked = (Segmenter.load(version).bundle.polar.shapes.mean for version in ("v1", "v2"))
     assert np.abs(found - marked).mean() < 0.1
 
 
 def test_the_holdout_stays_put_and_is_not_fitted_on(annotations):
     def held_out():
-        return {sample.photo for sample in Segmenter.load("latest").bundle.manifest.samples if sample.held_out}
+        return {sample.photo for sample in Provenance.of(Segmenter.load("latest").bundle).samples if sample.held_out}
 
     assert build()["scores"] is None
     assert "no scores" in train("show")
@@ -132,9 +133,9 @@ def test_the_holdout_stays_put_and_is_not_fitted_on(annotations):
 
     digest_of = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in annotations.glob("*.png")}
     for photo in before:
-        draw_portrait(70).save(annotations, digest_of[photo].stem, photo=False)
+        draw_portrait(70).save(annotations, digest_of[photo].stem, photo=False, imagePath=digest_of[photo].name)
     build()
-    assert np.array_equal(Segmenter.load("v2").bundle.prior, Segmenter.load("v3").bundle.prior)
+    assert np.array_equal(Segmenter.load("v2").bundle.polar.prior, Segmenter.load("v3").bundle.polar.prior)
     for seed in range(20, 26):
         draw_portrait(seed).save(annotations, f"more{seed}")
     build()

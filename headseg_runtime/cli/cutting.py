@@ -1,0 +1,112 @@
+"""`segment` and `face`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..choices import FaceMethod, FaceOutput, Format, Output, Without
+from ..errors import ArgumentError
+from .base import BundleOption, Jobs, Json, MethodOption, OutFolder, Overwrite, Scheduler
+
+Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")]
+
+
+def segment(
+    photos: Photos,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="DIR_OR_FILE", help="Where the results go; - is standard output.")
+    ],
+    every_head: Annotated[bool, typer.Option("--all", help="Cut out every head, not just the largest.")] = False,
+    near: Annotated[str | None, typer.Option(metavar="X,Y", help="Cut out the head at this point.")] = None,
+    box: Annotated[str | None, typer.Option(metavar="L,T,R,B", help="Cut out the head in this box.")] = None,
+    eyes: Annotated[str | None, typer.Option(metavar="X,Y,X,Y", help="Cut out the head with these eyes.")] = None,
+    without: Annotated[list[Without] | None, typer.Option(help="A part to leave out; may be repeated.")] = None,
+    through: Annotated[
+        list[str] | None, typer.Option(metavar="X,Y", help="A point that the outline must pass through.")
+    ] = None,
+    output: Annotated[
+        list[Output] | None, typer.Option(help="What to write; may be repeated. By default the cutout.")
+    ] = None,
+    crop: Annotated[bool, typer.Option("--crop", help="Crop to the head.")] = False,
+    margin: Annotated[float, typer.Option(help="Room around a cropped or squared head, as a share of its size.")] = 0.1,
+    size: Annotated[
+        int | None, typer.Option(metavar="PX", help="A square with the same scale and eye height for all.")
+    ] = None,
+    background: Annotated[
+        str | None, typer.Option(metavar="COLOUR|FILE|blur", help="What to put behind the head.")
+    ] = None,
+    border: Annotated[int, typer.Option(metavar="PX", help="A white border, as on a sticker.")] = 0,
+    file_format: Annotated[Format | None, typer.Option("--format", help="By default that of --out, or png.")] = None,
+    bundle: BundleOption = "default",
+    method: MethodOption = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Cut the head out of each photo. - is a photo on standard input."""
+    from ..head import require_parts
+    from ..matting.layout import Layout
+    from ..results.outputs import HeadRenderer
+    from ..segmenter import Segmenter
+    from ..support.parallel import Workers
+    from .destination import Destination
+
+    given = {"near": (near, "X,Y"), "box": (box, "L,T,R,B"), "eyes": (eyes, "X,Y,X,Y")}
+    choice = {name: _numbers(text, f"--{name}", form) for name, (text, form) in given.items() if text is not None}
+    points = tuple(_numbers(point, "--through", "X,Y") for point in through or [])
+    if len(choice) + every_head > 1 or (every_head and points):
+        raise ArgumentError("give one of --all, --near, --box and --eyes; --through corrects one head, so not --all")
+    outputs = tuple(dict.fromkeys(output or [Output.cutout]))
+    destination = Destination.of(out, outputs, file_format, every_head=every_head, as_json=as_json)
+    planned = destination.plan(photos)
+    if len(planned) > 1 and (choice or points):
+        raise ArgumentError(
+            f"--{next(iter(choice), 'through')} names a place in one photo, and there are {len(planned)} photos"
+        )
+
+    segmenter = Segmenter.load(bundle)
+    chosen = segmenter.choose_method(method)
+    if without or Output.parts in outputs:
+        require_parts(segmenter.bundle, chosen)
+    render = HeadRenderer(
+        segmenter,
+        chosen,
+        outputs=outputs,
+        file_format=destination.file_format,
+        layout=Layout(crop, margin, size, background, border),
+        every_head=every_head,
+        choice=choice,
+        without=tuple(map(str, without or ())),
+        through=points,
+        with_facts=as_json,
+    )
+    destination.fill(planned, render, overwrite, Workers(jobs, scheduler))
+
+
+def face(
+    photos: Photos,
+    out: OutFolder,
+    method: FaceMethod = FaceMethod.gauss_remove,
+    output: Annotated[FaceOutput, typer.Option(help="What to write.")] = FaceOutput.cutout,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+) -> None:
+    """Cut the face alone out of each portrait on a plain background."""
+    from ..results.outputs import FaceRenderer
+    from ..support.parallel import Workers
+    from .destination import Destination
+
+    destination = Destination.of(out, (Output(output),), Format.png)
+    destination.fill(destination.plan(photos), FaceRenderer(method, output), overwrite, Workers(jobs))
+
+
+def _numbers(text: str, option: str, form: str) -> tuple[float, ...]:
+    try:
+        numbers = tuple(float(part.strip(" ()[]")) for part in text.split(","))
+    except ValueError:
+        numbers = ()
+    if len(numbers) != len(form.split(",")):
+        raise ArgumentError(f"{option} takes {form} in pixels, not {text!r}")
+    return numbers

@@ -1,0 +1,27 @@
+"""`edit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .base import BundleOption, MethodOption, OutFolder
+
+
+def edit(
+    photos: Annotated[Path, typer.Argument(metavar="PHOTO_OR_DIR")],
+    out: OutFolder,
+    bundle: BundleOption = "default",
+    method: MethodOption = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the default browser.")] = True,
+) -> None:
+    """Correct outlines by clicking, in a local page."""
+    from ..editor.server import serve
+    from ..editor.workspace import Workspace
+    from ..results.batch import plan
+    from ..segmenter import Segmenter
+
+    segmenter = Segmenter.load(bundle)
+    workspace = Workspace(plan([photos], out, ".png"), segmenter, segmenter.choose_method(method))
+    serve(workspace, port=port, open_browser=browser)

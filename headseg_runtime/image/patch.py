@@ -1,0 +1,73 @@
+"""A rectangle of values in a larger picture, so that a head costs its own size and not the photo's."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from . import geometry
+
+Box: TypeAlias = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Beyond it, every value is 0."""
+
+    left: int
+    top: int
+    values: np.ndarray
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.left + self.values.shape[1], self.top + len(self.values)
+
+    @property
+    def tight_box(self) -> Box:
+        """Around the values that are not 0."""
+        left, top, width, height = cv2.boundingRect(self.values.view(np.uint8))
+        return self.left + left, self.top + top, self.left + left + width, self.top + top + height
+
+    def holding(self, values: np.ndarray) -> "Patch":
+        return Patch(self.left, self.top, values)
+
+    def within(self, box: Box) -> np.ndarray:
+        """The values in another rectangle."""
+        left, top, right, bottom = box
+        values = np.zeros((bottom - top, right - left), self.values.dtype)
+        if shared := overlap(box, self.box):
+            values[window(shared, left, top)] = self.values[window(shared, self.left, self.top)]
+        return values
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """The values under a grid of points (rows, columns, 2), as uint8."""
+        return geometry.nearest(self.values.view(np.uint8), points - (self.left, self.top))
+
+
+def box_around(points: np.ndarray, size: tuple[int, int], margin: float = 0) -> Box:
+    """Of whole pixels in a picture of this size, and never empty."""
+    low = np.clip(np.floor(points.min(axis=0) - margin), 0, np.subtract(size, 1))
+    left, top, right, bottom = np.append(low, np.clip(np.ceil(points.max(axis=0) + margin), low + 1, size))
+    return int(left), int(top), int(right), int(bottom)
+
+
+def overlap(box: Box, other: Box) -> Box | None:
+    left, top, right, bottom = (
+        max(box[0], other[0]),
+        max(box[1], other[1]),
+        min(box[2], other[2]),
+        min(box[3], other[3]),
+    )
+    return (left, top, right, bottom) if left < right and top < bottom else None
+
+
+def window(box: Box, left: int = 0, top: int = 0) -> tuple[slice, slice]:
+    """The box as an index into an array whose corner lies at (left, top)."""
+    return slice(box[1] - top, box[3] - top), slice(box[0] - left, box[2] - left)
+
+
+def warp_into(box: Box, image: np.ndarray, to_picture: np.ndarray, *, outside: float | None = None) -> np.ndarray:
+    """`image` as it falls into a box of the picture to which `to_picture` takes its points."""
+    to_image = geometry.inverse(to_picture) @ geometry.scaling(1, box[:2])
+    return geometry.warp(image, to_image, (box[2] - box[0], box[3] - box[1]), outside=outside)

@@ -1,0 +1,25 @@
+"""The matting network. It is part of the package and not of a bundle, so that every mask gets it."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..support.onnx_net import OnnxNet, color_planes
+
+FILE = Path(__file__).with_name("matte.onnx")
+# Both are at half the input's size. `line` is alpha's weights on the three colour planes, and its offset.
+# `contrast` is the head's colour planes less the background's.
+OUTPUTS = ("line", "contrast")
+# The network sees a head at this many pixels to the unit.
+UNIT_PIXELS = 64
+
+
+@cache
+def matting_net() -> OnnxNet:
+    return OnnxNet(FILE.read_bytes(), "matting network", OUTPUTS)
+
+
+def input_planes(rgb: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Colour, and the 8-bit mask from -1 to 1."""
+    return np.concatenate([color_planes(rgb), mask[None] * np.float32(2 / 255) - 1])

@@ -1,0 +1,39 @@
+"""Pictures as files, marked as headseg's so that none is later taken for a photo."""
+
+import io
+import zlib
+
+from PIL import Image, PngImagePlugin
+
+from ..choices import Format
+from ..errors import ArgumentError
+
+MARK = b'xmp:CreatorTool="headseg"'
+_XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" ' + MARK + b"/></rdf:RDF></x:xmpmeta>"
+)
+_WEBP_SIDE = 16383
+
+
+def png(image: Image.Image, texts: PngImagePlugin.PngInfo | None = None) -> bytes:
+    stream = io.BytesIO()
+    # Pillow's default level takes three times as long, to save a few percent.
+    image.save(stream, "PNG", compress_level=1, compress_type=zlib.Z_RLE, pnginfo=texts)
+    return stream.getvalue()
+
+
+def encoded(image: Image.Image, file_format: Format = Format.png) -> bytes:
+    if file_format is Format.png:
+        texts = PngImagePlugin.PngInfo()
+        texts.add_itxt("XML:com.adobe.xmp", _XMP.decode())
+        return png(image, texts)
+    stream, profile = io.BytesIO(), image.info.get("icc_profile", b"")
+    if file_format is Format.jpeg:
+        image.save(stream, "JPEG", quality=92, xmp=_XMP, icc_profile=profile)
+    elif max(image.size) > _WEBP_SIDE:
+        raise ArgumentError(f"WebP holds at most {_WEBP_SIDE} pixels a side; choose PNG, or give --crop or --size")
+    else:
+        # Masks must keep their values.
+        image.save(stream, "WEBP", quality=92, lossless=image.mode == "L", method=2, xmp=_XMP, icc_profile=profile)
+    return stream.getvalue()

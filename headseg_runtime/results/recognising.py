@@ -1,0 +1,65 @@
+"""Tells cutouts, masks and overlays from photos."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import PhotoError
+from ..image.photo import Photo, opened_image, read_photo
+from ..support.files import folded
+from .encoding import MARK
+
+OUTLINE_COLOR, EYE_COLOR = (0, 255, 120), (0, 200, 255)
+_MARKED_SUFFIXES = (".png", ".webp", ".jpg", ".jpeg")
+# No photo has this share of its pixels in four flat tones. A soft mask has most of them in two.
+_FLAT = 0.9
+
+
+def is_marked(file: Path | bytes) -> bool:
+    """Whether headseg wrote it. This reads the header alone."""
+    if isinstance(file, Path) and file.suffix.lower() not in _MARKED_SUFFIXES:
+        return False
+    try:
+        with opened_image(file, "") as image:
+            return MARK in image.info.get("xmp", b"")
+    except PhotoError:
+        return False  # whoever decodes it will say what is wrong
+
+
+def result_kind(photo: Photo) -> str | None:
+    """What a picture without the mark seems to be, if it is no photo: other tools and `Image.save` leave none."""
+    step = max(min(photo.size) // 128, 1)
+    colors = photo.colors[::step, ::step].reshape(-1, 3).astype(np.int32) @ (1 << 16, 1 << 8, 1)
+    if photo.opacity is not None and (photo.opacity[::step, ::step] == 0).mean() > 0.05:
+        return "cutout"
+    tones, counts = np.unique(colors, return_counts=True)
+    if len(tones) <= 256 and np.sort(counts)[-4:].sum() > _FLAT * len(colors) and len(tones) > 1 and tones[0] == 0:
+        return "mask"
+    # An overlay dims all but the head, and has dots of one exact colour and a smoothed line.
+    is_dimmed = photo.colors[:, [0, -1]].max(axis=(0, 2)).min() < 128
+    marks = ((EYE_COLOR, EYE_COLOR), (np.subtract(OUTLINE_COLOR, 60), np.add(OUTLINE_COLOR, 40)))
+    return "overlay" if is_dimmed and all(cv2.inRange(photo.colors, *between).any() for between in marks) else None
+
+
+def is_result(path: Path) -> bool:
+    """By the mark or, for a PNG, by its pixels."""
+    try:
+        return is_marked(path) or (path.suffix.lower() == ".png" and result_kind(read_photo(path)) is not None)
+    except PhotoError:
+        return False
+
+
+def without_results(files: Iterable[Path]) -> list[Path]:
+    """Pixels are consulted only beside a namesake, since a photo may well have a clear background."""
+    files, namesakes = list(files), defaultdict(list)
+    for file in files:
+        namesakes[folded(file.with_suffix(""))].append(file)
+
+    def is_derived(file: Path) -> bool:
+        beside = len(namesakes[folded(file.with_suffix(""))]) > 1 or file.with_suffix("").is_file()
+        return is_result(file) if beside else is_marked(file)
+
+    return [file for file in files if not is_derived(file)]

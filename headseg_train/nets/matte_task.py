@@ -1,0 +1,149 @@
+"""What the matting network learns from: pieces of heads' edges with faulty masks, and their loss."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+
+from headseg_runtime.image import geometry
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.matting.network import UNIT_PIXELS, input_planes
+from headseg_runtime.parts import Part
+from headseg_runtime.support.onnx_net import color_planes
+
+from ..samples.portrait import Portrait
+from . import augment
+from .scenes import Composer, Scene, dyed, pixel_grid
+
+# The network's input, and the finer picture that its result is applied to and judged on.
+_PIXELS, _FINE = 128, 192
+_SIZE = (_FINE, _FINE)
+# What a unit should measure in the portraits that have a matte.
+FINE_UNIT_PIXELS = UNIT_PIXELS * _FINE // _PIXELS
+_REAL_SHARE = 0.35
+# In fine pixels: how far a model-made label may be from the true edge, at skin and at hair.
+_SKIN_SLACK, _HAIR_SLACK = 2, 8
+# A real photo's label still says something within that slack.
+_SLACK_WEIGHT = 0.1
+
+
+class MatteTask:
+    def __init__(self, mattes: Sequence[Portrait], real: Sequence[Portrait], backgrounds: Sequence[Pyramid]) -> None:
+        self._mattes = mattes
+        self._real = real
+        self._composer = Composer(real, backgrounds)
+
+    def example(self, rng: np.random.Generator, progress: float) -> tuple[np.ndarray, ...]:
+        is_real = rng.random() < _REAL_SHARE
+        portrait = augment.pick(rng, self._real if is_real else self._mattes)
+        to_portrait = _piece_of_edge(rng, portrait)
+        head, known = cv2.split(geometry.warp(portrait.labels, to_portrait, _SIZE))
+        parts = geometry.warp(portrait.parts, to_portrait, _SIZE, blend=False)
+        if is_real:
+            rgb = augment.recolor(rng, geometry.warp(portrait.rgb, to_portrait, _SIZE))
+            colors, alpha, weight = rgb, head, _trust(head, known, parts)
+        else:
+            to_face = portrait.frame.from_photo @ to_portrait
+            scene = Scene(np.empty((*_SIZE, 3), np.uint8), head, known, parts, to_face, portrait.frame.centre)
+            rgb, colors, alpha = self._pasted(rng, scene, geometry.warp(portrait.matte, to_portrait, _SIZE))  # type: ignore[arg-type]
+            weight = np.full(_SIZE, 255, np.uint8)
+        mask = _faulty_mask(rng, alpha, gently=is_real)
+        if rng.random() < 0.05:  # a mask that ends where nothing in the photo does, as a user's convention may
+            kept = _one_side(rng)
+            mask, alpha = cv2.min(mask, kept), cv2.min(alpha, kept)
+        small = (cv2.resize(image, (_PIXELS, _PIXELS), interpolation=cv2.INTER_LINEAR) for image in (rgb, mask))
+        return input_planes(*small), color_planes(rgb), color_planes(colors), alpha, weight, np.array(not is_real)
+
+    def loss(self, model: nn.Module, batch: Sequence[torch.Tensor], progress: float) -> torch.Tensor:
+        planes, photo, colors, alpha, weight, is_pasted = batch
+        alpha, weight = alpha / 255, weight / 255
+        line, contrast = (output.float().contiguous() for output in model(planes))
+        line = nn.functional.interpolate(line, _SIZE, mode="bilinear")
+        unclipped = (line[:, :3] * photo).sum(1) + line[:, 3]
+        # Past 0 and 1 is right where the truth is clear or opaque, since the runtime clips.
+        error = torch.where(
+            alpha > 0.99, unclipped.clamp(max=1), torch.where(alpha < 0.01, unclipped.clamp(min=0), unclipped)
+        )
+        error = error - alpha
+        # Further than the whole range is no worse on screen, so it counts for less.
+        size = error.abs()
+        of_alpha = (torch.minimum(size, 0.8 + 0.2 * size) * weight).mean()
+        clipped = (unclipped.clamp(0, 1) - alpha) * is_pasted[:, None, None]
+        of_detail = clipped.diff(dim=1).abs().mean() + clipped.diff(dim=2).abs().mean()
+        # Colour is judged at every third pixel, which is the centre of one of the network's cells.
+        photo, colors, alpha = photo[..., 1::3, 1::3], colors[..., 1::3, 1::3], alpha[:, None, 1::3, 1::3]
+        seen = alpha.sqrt() * (alpha < 0.98) * is_pasted[:, None, None, None]
+        of_color = ((photo + (1 - alpha) * contrast - colors).abs() * seen).mean()
+        return 10 * (of_alpha + of_detail + 0.3 * of_color)
+
+    def _pasted(self, rng: np.random.Generator, scene: Scene, rgba: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The picture, the head's own colours and its alpha, after a camera has had its way with them."""
+        colors, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
+        # Computed mattes let pale skin fade into a pale backdrop.
+        is_skin = ((scene.parts == Part.face) | (scene.parts == Part.neck)) * np.uint8(255)
+        alpha = cv2.max(alpha, cv2.blur(cv2.erode(is_skin, np.ones((5, 5), np.uint8)), (3, 3)))
+        if rng.random() < 0.5:
+            colors = dyed(rng, colors, scene.parts)
+        colors = augment.recolor(rng, colors)
+        rgb = augment.blend(colors, self._composer.behind_matte(rng, scene, colors), alpha / np.float32(255))
+        if rng.random() < 0.35:
+            blur = augment.log_uniform(rng, 0.5, 3)
+            rgb, colors, alpha = (cv2.GaussianBlur(image, (0, 0), blur) for image in (rgb, colors, alpha))
+        elif rng.random() < 0.3:
+            rgb = cv2.addWeighted(rgb, 1.6, cv2.GaussianBlur(rgb, (0, 0), 1.2), -0.6, 0)
+        if rng.random() < 0.3:
+            spread = int(rng.integers(2, 9))
+            rgb = cv2.add(rgb, rng.integers(-spread, spread + 1, rgb.shape, np.int16), dtype=cv2.CV_8U)
+        return augment.as_jpeg(rng, rgb) if rng.random() < 0.5 else rgb, colors, alpha
+
+
+def _piece_of_edge(rng: np.random.Generator, portrait: Portrait) -> np.ndarray:
+    """Maps the fine picture to a place on the head's outline."""
+    coarse = (portrait.labels[::4, ::4, 0] > 127).view(np.uint8)
+    on_edge = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    # Hair is the hard part.
+    edge = np.argwhere(on_edge & (portrait.parts[::4, ::4] == Part.hair) if rng.random() < 0.4 else on_edge)
+    place = 4 * augment.pick(rng, edge)[::-1] if len(edge) else portrait.frame.origin  # type: ignore[arg-type]
+    step = portrait.frame.unit / UNIT_PIXELS * _PIXELS / _FINE * augment.log_uniform(rng, 0.85, 1.35)
+    roll = rng.uniform(-np.pi, np.pi) if rng.random() < 0.12 else rng.normal(0, 0.2)
+    placed = geometry.similarity(augment.turned(step, roll), place + rng.normal(0, 0.25 * portrait.frame.unit, 2))
+    return placed @ augment.maybe_mirror(rng) @ geometry.scaling(1, (-_FINE / 2, -_FINE / 2))
+
+
+def _trust(head: np.ndarray, known: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """255 on a real photo's sure pixels, which must stay sure."""
+
+    def grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+        return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(np.bool_)
+
+    inside = head > 127
+    at_hair = grown(parts == Part.hair, _HAIR_SLACK) & grown(~inside, _HAIR_SLACK // 2)
+    unsure = at_hair | (grown(inside, _SKIN_SLACK) & grown(~inside, _SKIN_SLACK))
+    return cv2.min(known, np.where(unsure, np.uint8(255 * _SLACK_WEIGHT), np.uint8(255)))
+
+
+def _faulty_mask(rng: np.random.Generator, alpha: np.ndarray, *, gently: bool) -> np.ndarray:
+    """As a segmenter would give it: smooth, a little off, and now and then with a blob or a hole."""
+    coarse: np.ndarray = cv2.resize(alpha, (_FINE // 4, _FINE // 4), interpolation=cv2.INTER_AREA).astype(np.float32)
+    coarse = cv2.GaussianBlur(coarse, (0, 0), rng.uniform(0.5, 2.2))
+    # In quarters of the fine picture's resolution, where a unit is 24 cells.
+    cells, astray = int(rng.integers(3, 9)), augment.log_uniform(rng, 0.25, 1.1 if gently else 2.0)
+    drift = rng.normal(0, astray, (cells, cells, 2)).astype(np.float32)
+    grid = pixel_grid(len(coarse))
+    coarse = geometry.sample(coarse, grid + cv2.resize(drift, coarse.shape, interpolation=cv2.INTER_CUBIC))
+    coarse -= rng.normal(120, 25)
+    for _ in range(rng.choice([0, 0, 1] if gently else [0, 1, 1, 2])):
+        on_edge = grid.reshape(-1, 2)[np.argmin(np.abs(coarse) + rng.uniform(0, 1000, coarse.shape))]
+        radii = rng.uniform(1.5, 4.5 if gently else 7, 2)
+        bump = np.exp(-(((grid - on_edge - rng.normal(0, 2, 2)) / radii) ** 2).sum(axis=-1))
+        coarse += rng.choice([-330, 330, 330]) * bump.astype(np.float32)
+    return cv2.compare(cv2.resize(coarse, _SIZE), 0.0, cv2.CMP_GT)  # type: ignore[call-overload]
+
+
+def _one_side(rng: np.random.Generator) -> np.ndarray:
+    """255 on one side of a gentle curve through the picture."""
+    radius, angle = rng.uniform(1, 4) * _FINE, rng.normal(-np.pi / 2, 0.8)
+    centre = _FINE / 2 + augment.turned(radius - rng.uniform(0, 0.4) * _FINE, angle)
+    return cv2.circle(np.zeros(_SIZE, np.uint8), centre.astype(int).tolist(), int(radius), (255,), -1, cv2.LINE_AA)

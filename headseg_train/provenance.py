@@ -1,0 +1,61 @@
+"""The part of a bundle's manifest that says how it was made. The runtime passes it on unread."""
+
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.bundle.manifest import NAME, Digest
+from headseg_runtime.errors import DamagedBundleError
+from headseg_runtime.settings import Section, describe
+
+
+class SampleEntry(Section):
+    annotation: Digest
+    photo: Digest | None
+    held_out: bool
+    eyes_found: bool
+
+
+class Scores(Section):
+    method: str
+    samples: int
+    iou: float
+    iou_p5: float
+    boundary_f: float
+    poses: dict[str, tuple[int, float]] = {}  # noqa: RUF012 (pydantic copies it)
+    """For each pose, the number of heads and their IoU."""
+
+
+class NetworkEntry(Section):
+    mode: Literal["adapt", "keep", "finetune", "scratch"]
+    outcome: str
+
+
+class Provenance(Section):
+    fingerprint: Digest
+    trainer_settings: dict[str, dict[str, Any]]
+    libraries: dict[str, str]
+    base: Digest | None
+    network: NetworkEntry | None
+    variance_explained: list[float]
+    scores: Scores | None
+    licences: list[str]
+    credits: list[str]
+    limits: list[str]
+    samples: list[SampleEntry]
+    skipped: list[Digest]
+    starters_left_out: int = 0
+    other_fitted_photos: list[Digest]
+    """Photos beyond `samples` that the networks were fitted on: the bases', and the face crops."""
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Provenance":
+        try:
+            return cls.model_validate(bundle.provenance)
+        except ValidationError as error:
+            raise DamagedBundleError(f"{bundle.digest[:12]} is a damaged bundle: {NAME}: {describe(error)}") from error
+
+    def fitted_photos(self) -> set[str]:
+        own = {sample.photo for sample in self.samples if sample.photo and not sample.held_out}
+        return own | set(self.other_fitted_photos)

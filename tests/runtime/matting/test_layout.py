@@ -1,0 +1,85 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from headseg_runtime import ArgumentError, PhotoError
+from headseg_runtime.matting.layout import Layout
+from tests.london import FOUR, FRONT
+
+
+@pytest.fixture(scope="module")
+def head(segmenter):
+    return segmenter.segment(FRONT)
+
+
+def test_a_crop_is_the_box_with_its_margin(head):
+    left, top, right, bottom = head.box
+    assert np.array_equal(head.cutout(crop=True, margin=0), head.cutout().crop(head.box))
+    room = round(0.5 * (bottom - top))
+    assert np.array_equal(
+        head.cutout(crop=True, margin=0.5), head.cutout().crop((left - room, top - room, right + room, bottom + room))
+    )
+
+
+def test_squares_share_their_scale_and_eye_height(segmenter):
+    eyes = []
+    for head in segmenter.segment_all(FOUR):
+        square = head.cutout(size=200, background="grey")
+        assert (square.size, square.mode) == ((200, 200), "RGB")
+        frame = segmenter.segment(square).frame
+        eyes.append((frame.origin[1], frame.unit))
+    assert np.allclose(eyes, (94, 31), atol=2.5)
+
+
+def test_shrinking_leaves_no_dark_rim(head):
+    white = np.where(head.mask[..., None], np.uint8(255), np.zeros((1, 1, 4), np.uint8))
+    square = np.asarray(Layout(size=96).cutout(head.photo, head.frame, head.box, white))
+    assert ((square[..., 3] > 0) & (square[..., 3] < 255)).any()
+    assert (square[square[..., 3] > 0, :3] == 255).all()
+
+
+@pytest.mark.parametrize(
+    "background", ["#1e90ff", "dodgerblue", (30, 144, 255), "wall.png", Image.new("RGB", (9, 5), "#1e90ff")]
+)
+def test_backgrounds(head, background):
+    Image.new("RGB", (500, 20), "#1e90ff").save("wall.png")
+    expected = Image.alpha_composite(Image.new("RGBA", (256, 256), "#1e90ff"), head.cutout()).convert("RGB")
+    assert np.abs(np.asarray(head.cutout(background=background), int) - expected).max() <= 1
+
+
+def test_a_blurred_background_takes_nothing_from_the_head(segmenter, head):
+    wall = np.random.default_rng(0).integers(0, 60, (256, 256, 3), np.uint8) + np.array([0, 0, 190], np.uint8)
+    photo = np.where(head.mask[..., None], head.photo.image, wall)
+    pasted = segmenter.segment(photo)
+    result, clear = np.asarray(pasted.cutout(background="blur")), pasted.alpha == 0
+    assert np.array_equal(result[pasted.alpha == 1], photo[pasted.alpha == 1])
+    assert result[clear].std(axis=0).max() < 4
+    assert np.percentile(result[clear, 0], 99) < 45
+
+
+def test_a_stickers_border(head):
+    sticker, plain = (np.asarray(head.cutout(crop=True, margin=0, border=border)) for border in (8, 0))
+    assert sticker.shape == (len(plain) + 16, plain.shape[1] + 16, 4)
+    away = cv2.distanceTransform(np.pad(plain[..., 3] < 128, 8, constant_values=True).view(np.uint8), cv2.DIST_L2, 0)
+    assert (sticker[(away > 4) & (away < 7)] > 235).mean() > 0.99
+    assert (sticker[away > 12, 3] == 0).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"margin": -1}, "margin"),
+        ({"margin": float("nan")}, "margin"),
+        ({"size": 0}, "size"),
+        ({"size": 10**6}, "8192"),
+        ({"size": 12.5}, "whole number"),
+        ({"border": -1}, "border"),
+        ({"background": "whitish"}, "no colour"),
+        ({"background": (1, 2)}, "three whole numbers"),
+        ({"background": 7}, "a photo is"),
+    ],
+)
+def test_bad_options(head, options, message):
+    with pytest.raises((ArgumentError, PhotoError), match=message):
+        head.cutout(**options)

@@ -1,0 +1,84 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from headseg_runtime import Segmenter
+from headseg_runtime.bundle.refs import DEFAULT_FILE
+from tests.bundles import rewritten
+from tests.commands import program, train
+from tests.drawn import draw_portrait
+
+
+def build(seed):
+    draw_portrait(seed).save(Path(f"set{seed}"), "a")
+    return train("build", f"set{seed}", "--base", "none", "--json")["digest"]
+
+
+@pytest.mark.parametrize("member", ["network.onnx", "detector.onnx"])
+@pytest.mark.parametrize(
+    "command", [("verify",), ("push", "shared"), ("promote", "production"), ("export", "c.zip"), ("package",)]
+)
+def test_a_network_of_junk_goes_nowhere(member, command):
+    Path("b.zip").write_bytes(rewritten(DEFAULT_FILE, {member: b"junk"}))
+    assert f"{member} is not an ONNX network" in train(command[0], "b.zip", *command[1:], status=2)
+    assert [path.name for path in Path().iterdir()] == ["b.zip"]
+
+
+@pytest.mark.parametrize("lost", [1, 2, 3])
+def test_a_lost_move_does_not_turn_an_alias_back(lost):
+    for seed in range(4):
+        digest = build(seed)
+        train("promote", "latest", "production")
+    Path(f"artifacts/aliases/production/0000000{lost}.json").unlink()
+    assert Segmenter.load("production").bundle.digest == digest
+    assert f"0000000{lost}.json is missing" in train("verify", "artifacts", status=2)
+
+
+def test_a_lost_version_is_not_filled_by_another_bundle():
+    for seed in range(3):
+        build(seed)
+    Path("artifacts/versions/00000002.json").unlink()
+    assert "00000002.json is missing" in train("build", "set0", "--network", "none", status=2)
+
+
+def test_two_branches_that_each_add_a_version():
+    def git(*arguments):
+        return subprocess.run(
+            [program("git"), "-c", "user.name=test", "-c", "user.email=", *arguments], capture_output=True
+        )
+
+    def commit():
+        git("add", "artifacts")
+        assert git("commit", "-m", "store").returncode == 0
+
+    git("init", "-b", "main")
+    build(0)
+    commit()
+    git("switch", "-c", "other")
+    theirs = build(1)
+    train("promote", "v2", "production")
+    commit()
+    git("switch", "main")
+    build(2)
+    commit()
+    assert git("merge", "other").returncode == 1
+    assert "two git branches" in train("show", "v2", status=2)
+
+    git("checkout", "--ours", "artifacts")
+    assert Segmenter.load("production").bundle.digest == theirs
+    for command in (("list",), ("show", "production"), ("verify", "artifacts")):
+        assert f"push artifacts/bundles/{theirs}.zip artifacts" in train(*command, status=2)
+    train("push", f"artifacts/bundles/{theirs}.zip", "artifacts")
+    assert train("list", "--json")["aliases"] == {"latest": "v2", "production": "v3"}
+
+
+def test_pulling_production_leaves_latest_alone():
+    build(0)
+    train("promote", "v1", "production")
+    shutil.move("artifacts", "remote")
+    built = build(1)
+    train("pull", "remote@production")
+    assert Segmenter.load("latest").bundle.digest == built
+    assert train("list", "--json")["aliases"] == {"latest": "v1", "production": "v2"}
