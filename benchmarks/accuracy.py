@@ -8,10 +8,10 @@ from scipy.stats import spearmanr
 from headseg_runtime import NoFaceError, Segmenter
 from headseg_runtime.image import geometry
 from headseg_runtime.image.lab import unit_lab
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.parts import Part
 from headseg_train.evaluation.scoring import Score, Summary, score_file
 from headseg_train.metrics import iou, mean_interval
-from headseg_train.settings import LabelSettings
 
 from .common import CELEB_SPLITS, Example, arguments, celeb, print_table
 
@@ -39,7 +39,7 @@ def confidence_and_neckless_iou(segmenter: Segmenter, example: Example) -> tuple
         head = segmenter.segment(example.rgb)
     except NoFaceError:
         return 0, 0
-    neckless = head.without("neck") if segmenter.knows_parts() else head
+    neckless = head.without("neck") if segmenter.bundle.knows_parts() else head
     return head.confidence, iou(neckless.mask, example.mask & (example.truth.parts != Part.neck))
 
 

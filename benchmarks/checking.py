@@ -10,9 +10,9 @@ import numpy as np
 
 from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.support.parallel import Workers
 from headseg_train.evaluation.checking import check_annotations
-from headseg_train.settings import LabelSettings
 
 from .common import Example, arguments, portraits, print_table
 

@@ -18,16 +18,17 @@ from threadpoolctl import threadpool_limits
 from headseg_runtime import Segmenter
 from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo, read_photo
+from headseg_runtime.labelme import writer
+from headseg_runtime.labelme.heads import LabelledHead
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.parts import Part
-from headseg_runtime.results import labelme_writer
-from headseg_train.annotation.heads import LabelledHead
 from headseg_train.annotation.reader import Annotation
 from headseg_train.evaluation.scoring import Score, score_head
 from headseg_train.importers.items import Region
 from headseg_train.importers.label_map import LabelMap
 from headseg_train.importers.shapes import labelme_shapes
 from headseg_train.samples.extra_photos import is_skipped
-from headseg_train.settings import LabelSettings, load_settings
+from headseg_train.settings import load_settings
 from headseg_train.text_tables import markdown_table
 
 ROOT = Path(__file__).parents[1]
@@ -64,7 +65,7 @@ class Example:
         shapes, target = labelme_shapes(regions, LabelMap(LabelSettings())), folder / f"{self.path.stem}.json"
         folder.mkdir(exist_ok=True)
         size = (self.mask.shape[1], len(self.mask))
-        target.write_bytes(labelme_writer.document(shapes, photo=self.path, size=size, target=target, flags={}))
+        target.write_bytes(writer.document(shapes, photo=self.path, size=size, target=target, flags={}))
 
 
 def arguments(description: str | None, *, celeb: bool = False, **extra: dict[str, Any]) -> argparse.Namespace:

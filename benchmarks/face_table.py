@@ -4,7 +4,7 @@ import numpy as np
 
 from headseg_runtime import NoFaceError, extract_face
 from headseg_runtime.image import geometry
-from headseg_train.settings import LabelSettings
+from headseg_runtime.labelme.labels import LabelSettings
 
 from .common import Example, arguments, median_milliseconds, portraits, print_table
 

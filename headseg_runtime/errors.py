@@ -24,6 +24,14 @@ class ArgumentError(HeadsegError, ValueError):
     """An argument, such as the eyes or a method, cannot be used."""
 
 
+class AnnotationError(HeadsegError):
+    """One or more annotations cannot be used."""
+
+
+class SettingsError(HeadsegError):
+    """headseg.toml, or an option, cannot be used."""
+
+
 class BundleError(HeadsegError):
     """The bundle cannot be loaded."""
 
@@ -38,6 +46,10 @@ class ForeignBundleError(BundleError):
 
 class NewerBundleError(BundleError):
     """A bundle in a format that only a later headseg reads."""
+
+
+class GateError(HeadsegError):
+    """The version failed its latest gate."""
 
 
 class StoreError(HeadsegError):

@@ -1,5 +1,6 @@
 """One segmented head."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,12 +12,13 @@ from .errors import ArgumentError
 from .image.frame import Frame
 from .image.patch import Box, Patch, overlap, window
 from .image.photo import Photo
-from .image.points import checked_points
+from .image.points import checked_point, checked_points
 from .matting.layout import Background, Layout
 from .matting.matte import matted
 from .outline.confidence import confidence
+from .outline.corrections import Corrector
 from .outline.evidence import NEUTRAL, Evidence
-from .outline.tracing import without_crumbs
+from .outline.tracing import passing_through, traced, without_crumbs
 from .parts import Part, optional_part
 from .support import limits
 from .support.lazy import lazy
@@ -31,11 +33,13 @@ class Head:
     photo: Photo = field(repr=False)
     _evidence: Evidence = field(repr=False)
     _bundle: Bundle = field(repr=False)
-    _dropped: frozenset[Part] = field(default=frozenset(), repr=False)
-    _neighbours: tuple[Evidence, ...] = field(default=(), repr=False)
+    _neighbours: tuple[Evidence, ...] = field(repr=False)
     """Of all the heads that were found with this one, itself included, in one order for all."""
+    _corrected: Patch | None = field(default=None, repr=False)
     corrections: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     """The points (n, 2) that the outline was made to pass through."""
+    _run: tuple[Patch, int] | None = field(default=None, repr=False)
+    """If the latest corrections were such points: the mask before them, and the index of the first."""
 
     @property
     def eyes(self) -> np.ndarray:
@@ -45,24 +49,29 @@ class Head:
     @lazy
     def mask(self) -> np.ndarray:
         """Boolean, (height, width)."""
-        return self._region.within((0, 0, *self.photo.size))
+        return self.region.within((0, 0, *self.photo.size))
+
+    @lazy
+    def region(self) -> Patch:
+        """The mask without the photo around it."""
+        region, opacity = self._corrected or self._found(), self.photo.opacity
+        return region if opacity is None else region.holding(region.values & (opacity[window(region.box)] > 0))
 
     @lazy
     def box(self) -> Box:
         """(left, top, right, bottom) of the mask, where right and bottom lie just past it."""
-        return self._region.tight_box
+        return self.region.tight_box
 
     @lazy
     def parts(self) -> np.ndarray:
         """uint8, (height, width): 0 other, 1 face, 2 hair, 3 headwear, 4 neck."""
-        require_parts(self._bundle, self.method)
-        region = self._region
-        return region.holding(self._evidence.parts(region.box) * region.values).within((0, 0, *self.photo.size))
+        self._bundle.require_parts(self.method)
+        return self.region.holding(self._parts_over(self.region) * self.region.values).within((0, 0, *self.photo.size))
 
     @lazy
     def outline(self) -> np.ndarray:
         """A closed polygon (n, 2) around the mask's largest piece, clockwise on screen."""
-        return self._evidence.outline(self._uncorrected, self.corrections if len(self.corrections) else None)
+        return passing_through(traced(self.region), self.corrections)
 
     @lazy
     def alpha(self) -> np.ndarray:
@@ -70,24 +79,19 @@ class Head:
         return self.rgba[..., 3] / np.float32(255)
 
     @lazy
+    def rgba(self) -> np.ndarray:
+        """uint8, (height, width, 4): the pixels of the plain cutout."""
+        region, network = self.region, self._bundle.network
+        others = [other.claim for other in self._neighbours if other is not self._evidence]
+        settled = [claim.holding(claim.values > NEUTRAL) for claim in others if overlap(claim.box, region.box)]
+        if self._corrected or (network and network.without):
+            settled.append(region.holding(region.values ^ (self._evidence.claim.within(region.box) > NEUTRAL)))
+        return matted(self.photo, self.frame, region, settled)
+
+    @lazy
     def confidence(self) -> float:
         """From 0 to 1. It ranks the cutouts of one bundle and method; it is not a probability."""
         return confidence(self.photo, self.frame, self._evidence, self._bundle.polar.shapes)
-
-    def without(self, *parts: str) -> "Head":
-        """A new Head that lacks these parts: "hair", "headwear" or "neck"."""
-        dropped = set(map(optional_part, parts))
-        if dropped:
-            require_parts(self._bundle, self.method)
-        return replace(self, _dropped=self._dropped | dropped)
-
-    def through(self, *points: ArrayLike) -> "Head":
-        """A new Head whose outline passes through these points, and those of earlier corrections."""
-        added = [checked_points(point, self.photo.size, "a correction") for point in points]
-        corrections = np.vstack([self.corrections, *added])
-        if len(corrections) > limits.CORRECTIONS:
-            raise ArgumentError(f"a head takes at most {limits.CORRECTIONS} corrections")
-        return replace(self, corrections=corrections)
 
     def cutout(
         self,
@@ -106,60 +110,72 @@ class Head:
         """
         return Layout(crop, margin, size, background, border).cutout(self.photo, self.frame, self.box, self.rgba)
 
-    @lazy
-    def _uncorrected(self) -> Patch:
-        claim = self._evidence.claim
-        mask = claim.values > NEUTRAL
-        if self._lost is not None:
-            mask = without_crumbs(mask & ~self._lost.within(claim.box))
-        if self._dropped:
-            parts = self._evidence.parts(claim.box)
-            for part in self._dropped:
-                mask &= parts != part
-        return self._visible(claim.holding(mask))
+    def without(self, *parts: str) -> "Head":
+        """A new Head that lacks these parts: "hair", "headwear" or "neck"."""
+        if not parts:
+            return replace(self)
+        dropped = set(map(optional_part, parts))
+        self._bundle.require_parts(self.method)
+        return self.with_region(self._less(self.region, dropped))
 
-    @lazy
-    def _lost(self) -> Patch | None:
-        """The pixels around this head that a neighbour holds more firmly, if one reaches here."""
-        own, lost, ties_lose = self._evidence.claim, None, True
+    def through(self, *points: ArrayLike) -> "Head":
+        """A new Head whose outline passes through these points, and those of earlier corrections."""
+        added = [checked_points(point, self.photo.size, "a correction") for point in points]
+        corrections = np.vstack([self.corrections, *added])
+        if len(corrections) > limits.CORRECTIONS:
+            raise ArgumentError(f"a head takes at most {limits.CORRECTIONS} corrections")
+        if len(corrections) == len(self.corrections):
+            return replace(self)
+        # Points in a row act together, in whatever order they came.
+        before, first = self._run or (self.region, len(self.corrections))
+        corrected = self._corrector.through(before, corrections[first:])
+        return replace(self, _corrected=corrected, corrections=corrections, _run=(before, first))
+
+    def keep(self, point: ArrayLike) -> "Head":
+        """A new Head that has the region at this point, such as a hat, a lock of hair or a hole."""
+        return self.with_region(
+            self._corrector.clicked(self.region, checked_point(point, self.photo.size, "a correction"), keep=True)
+        )
+
+    def drop(self, point: ArrayLike) -> "Head":
+        """A new Head that lacks the region at this point, such as a hand or a blob of background."""
+        return self.with_region(
+            self._corrector.clicked(self.region, checked_point(point, self.photo.size, "a correction"), keep=False)
+        )
+
+    def painted(self, path: ArrayLike, radius: float, *, keep: bool) -> "Head":
+        """A new Head with a brush stroke added to it, or taken from it."""
+        return self.with_region(
+            self._corrector.painted(self.region, checked_points(path, self.photo.size, "a stroke"), radius, keep=keep)
+        )
+
+    def with_region(self, region: Patch) -> "Head":
+        """A new Head whose mask is this one."""
+        return replace(self, _corrected=region, _run=None)
+
+    @property
+    def _corrector(self) -> Corrector:
+        cutting, knows_parts = self._bundle.settings.network_cutting, self._bundle.knows_parts(self.method)
+        return Corrector(self.photo, self.frame, self._evidence, cutting, knows_parts)
+
+    def _found(self) -> Patch:
+        """The evidence's claim, less what a neighbour holds more firmly and what the bundle does not call head."""
+        own, network, ties_lose = self._evidence.claim, self._bundle.network, True
+        mask = whole = own.values > NEUTRAL
         for other in self._neighbours:
             if other is self._evidence:
                 ties_lose = False
             elif overlap(own.box, other.claim.box):
                 theirs = other.claim.within(own.box)
-                taken = (theirs > NEUTRAL) & (theirs >= own.values if ties_lose else theirs > own.values)
-                lost = taken if lost is None else lost | taken
-        return None if lost is None or not lost.any() else own.holding(lost)
+                mask = mask & (own.values > theirs if ties_lose else own.values >= theirs)
+        found = own.holding(mask if mask is whole or np.array_equal(mask, whole) else without_crumbs(mask))
+        return self._less(found, network.without) if network and network.without and self.method == "network" else found
 
-    @lazy
-    def _region(self) -> Patch:
-        if not len(self.corrections):
-            return self._uncorrected
-        from .outline.redrawing import redrawn  # it needs numba
+    def _less(self, region: Patch, dropped: Collection[Part]) -> Patch:
+        parts, mask = self._parts_over(region), region.values.copy()
+        for part in dropped:
+            mask &= parts != int(part)
+        return region.holding(mask)
 
-        before = self._evidence.outline(self._uncorrected, np.empty((0, 2)))
-        return self._visible(redrawn(self._uncorrected, before, self.outline, self.frame.unit, self.photo.size))
-
-    def _visible(self, region: Patch) -> Patch:
-        opacity = self.photo.opacity
-        return region if opacity is None else region.holding(region.values & (opacity[window(region.box)] > 0))
-
-    @lazy
-    def rgba(self) -> np.ndarray:
-        """uint8, (height, width, 4): the pixels of the plain cutout."""
-        region, settled = self._region, []
-        if self._dropped or len(self.corrections):
-            settled.append(region.holding(region.values ^ (self._evidence.claim.within(region.box) > NEUTRAL)))
-        for other in self._neighbours:
-            if other is not self._evidence:
-                settled.append(other.claim.holding(other.claim.values > NEUTRAL))
-        return matted(self.photo, self.frame, region, settled)
-
-
-def require_parts(bundle: Bundle, method: str) -> None:
-    if method != "network":
-        raise ArgumentError("the color method does not tell parts apart; that needs a bundle's network")
-    if not (bundle.network and bundle.network.knows_parts):
-        raise ArgumentError(
-            "this bundle knows no parts; use the default one, or build yours again from it or from annotations in parts"
-        )
+    def _parts_over(self, region: Patch) -> np.ndarray:
+        return self._evidence.parts(region.to_picture, region.size)

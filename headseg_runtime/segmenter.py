@@ -80,9 +80,6 @@ class Segmenter:
             raise ArgumentError("this bundle has no network; use the color method")
         return str(method or ("network" if self.bundle.network else "color"))
 
-    def knows_parts(self, method: str | None = None) -> bool:
-        return self.choose_method(method) == "network" and bool(self.bundle.network and self.bundle.network.knows_parts)
-
     @property
     def _detector(self) -> Detector:
         if self.bundle.detector is None:
@@ -99,14 +96,14 @@ class Segmenter:
         for face in largest_first(list(faces)):
             with contextlib.suppress(NoFaceError):
                 found[face] = self._evidence(photo, face, method)
-        network, together = self.bundle.network, tuple(found.values())
-        dropped = network.without if network and method == "network" else frozenset()
-        return [Head(face, method, photo, evidence, self.bundle, dropped, together) for face, evidence in found.items()]
+        return [
+            Head(face, method, photo, evidence, self.bundle, tuple(found.values())) for face, evidence in found.items()
+        ]
 
     def _evidence(self, photo: Photo, face: Frame, method: str) -> Evidence:
         bundle = self.bundle
         if method == "network" and bundle.network:
-            return NetworkEvidence(photo, face, bundle.network, bundle.settings.network_cutting)
-        from .color.evidence import ColorEvidence  # it needs numba
+            return NetworkEvidence(photo, face, bundle.network)
+        from .color.evidence import ColorEvidence
 
         return ColorEvidence(photo, face, bundle.polar, bundle.settings)

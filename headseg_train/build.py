@@ -9,12 +9,11 @@ from threadpoolctl import threadpool_limits
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.names import LATEST
 from headseg_runtime.bundle.reader import read_bundle
-from headseg_runtime.errors import BundleError, StoreError
+from headseg_runtime.errors import AnnotationError, BundleError, StoreError
 from headseg_runtime.polar.model import PolarModel
 from headseg_runtime.support.parallel import Workers
 
 from .choices import NetworkMode
-from .errors import AnnotationError
 from .evaluation.holdout import score_holdout
 from .fingerprint import fingerprint, library_versions
 from .fitting.prior import fit_prior, make_trimap

@@ -6,19 +6,20 @@ from importlib.util import find_spec
 
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.detect.detector import Detector
+from headseg_runtime.errors import AnnotationError, SettingsError
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.support.parallel import Workers
 
 from .choices import NetworkMode
-from .errors import AnnotationError, SettingsError
 from .fitting import adapt, convention
 from .fitting.pixels import MOST_PHOTOS, Pixels, draw_pixels
 from .provenance import NetworkEntry
 from .samples.extra_photos import ExtraPhotos
 from .samples.projection import Sample, load_portrait
 from .samples.training_set import TrainingSet, all_or_raise
-from .settings import LabelSettings, Settings
+from .settings import Settings
 
 
 @dataclass(frozen=True)

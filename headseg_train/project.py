@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from headseg_runtime.errors import SettingsError
+from headseg_runtime.settings_file import FILE_NAME
 from headseg_runtime.support.files import write_output
 
 from .annotation import starter
-from .errors import SettingsError
-from .settings import FILE_NAME
 
 _PACKAGE = Path(__file__).parent
 

@@ -1,30 +1,13 @@
 """headseg.toml: the runtime's settings and the trainer's own."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from headseg_runtime.settings import RuntimeSettings, Section, describe
-from headseg_runtime.support.files import read_limited
-from headseg_runtime.support.limits import MEGABYTE
-
-from .errors import SettingsError
-
-FILE_NAME = "headseg.toml"
-
-
-class LabelSettings(Section):
-    head: tuple[str, ...] = ("head",)
-    face: tuple[str, ...] = ("face", "skin", "ear", "left_ear", "right_ear")
-    hair: tuple[str, ...] = ("hair",)
-    headwear: tuple[str, ...] = ("headwear", "hat")
-    neck: tuple[str, ...] = ("neck",)
-    eye: tuple[str, ...] = ("eye", "left_eye", "right_eye", "eye_left", "eye_right", "l_eye", "r_eye")
-    background: tuple[str, ...] = ("_background_",)
-    unknown: tuple[str, ...] = ("__ignore__",)
-    ignore: tuple[str, ...] = ()
+from headseg_runtime.labelme.labels import LabelSettings
+from headseg_runtime.settings import RuntimeSettings, Section
+from headseg_runtime.settings_file import read_settings, settings_file
 
 
 class PriorSettings(Section):
@@ -50,7 +33,6 @@ class TrainingSettings(Section):
     learning_rate: float = Field(default=0.004, gt=0)
     encoder: str = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
     locator_steps: int | None = Field(default=None, ge=1)
-    matte_steps: int = Field(default=15_000, ge=1)
     detector: bool = False
     faces: Path | None = None
     mattes: Path | None = None
@@ -85,18 +67,9 @@ class Settings(RuntimeSettings):
 
 def load_settings(path: Path | None = None) -> Settings:
     """From `path`, or else from the working folder's headseg.toml if it has one."""
+    path = settings_file(path)
     if path is None:
-        path = Path(FILE_NAME)
-        if not path.exists():
-            return Settings()
-    try:
-        text = read_limited(path, MEGABYTE, SettingsError).decode("utf-8-sig")
-        settings = Settings.model_validate(tomllib.loads(text))
-    except UnicodeDecodeError as error:
-        raise SettingsError(f"{path}: save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: {error}") from error
-    except ValidationError as error:
-        raise SettingsError(f"{path}: {describe(error)}") from error
+        return Settings()
+    settings = read_settings(path, Settings)
     folders = {key: path.parent / value for key, value in settings.training if isinstance(value, Path)}
     return settings.model_copy(update={"training": settings.training.model_copy(update=folders)})

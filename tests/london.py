@@ -5,8 +5,8 @@ import shutil
 from functools import cache
 from pathlib import Path
 
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation.reader import Annotation
-from headseg_train.settings import LabelSettings
 
 PHOTOS = Path(__file__).with_name("photos")
 FRONT = PHOTOS / "front/london-041-front.jpg"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..detect.detector import Detector
+from ..errors import ArgumentError
 from ..network.head_network import HeadNetwork
 from ..polar.model import PolarModel
 from ..settings import RuntimeSettings
@@ -20,3 +21,14 @@ class Bundle:
     card: str = ""
     digest: str = ""
     """The SHA-256 of the file that it was read from."""
+
+    def knows_parts(self, method: str | None = None) -> bool:
+        return method != "color" and self.network is not None and self.network.knows_parts
+
+    def require_parts(self, method: str | None = None) -> None:
+        if self.network and method == "color":
+            raise ArgumentError("the color method does not tell parts apart; use the network method")
+        if not self.knows_parts():
+            raise ArgumentError(
+                "this bundle knows no parts; build it again on the default one, or from annotations in parts"
+            )

@@ -24,6 +24,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the 
 BundleOption = Annotated[str, typer.Option("--bundle", metavar="REF", help="A bundle file, or [STORE@]NAME.")]
 MethodOption = Annotated[Method | None, typer.Option(help="By default network, if the bundle has one.")]
 OutFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
+Config = Annotated[Path | None, typer.Option("--config", help="The settings; by default ./headseg.toml, if present.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results that exist.")]
 
 

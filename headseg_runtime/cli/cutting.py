@@ -25,6 +25,10 @@ def segment(
     through: Annotated[
         list[str] | None, typer.Option(metavar="X,Y", help="A point that the outline must pass through.")
     ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="X,Y", help="A point in a region that belongs to the head.")
+    ] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="X,Y", help="A point in a region that does not.")] = None,
     output: Annotated[
         list[Output] | None, typer.Option(help="What to write; may be repeated. By default the cutout.")
     ] = None,
@@ -46,7 +50,6 @@ def segment(
     as_json: Json = False,
 ) -> None:
     """Cut the head out of each photo. - is a photo on standard input."""
-    from ..head import require_parts
     from ..matting.layout import Layout
     from ..results.outputs import HeadRenderer
     from ..segmenter import Segmenter
@@ -55,21 +58,24 @@ def segment(
 
     given = {"near": (near, "X,Y"), "box": (box, "L,T,R,B"), "eyes": (eyes, "X,Y,X,Y")}
     choice = {name: _numbers(text, f"--{name}", form) for name, (text, form) in given.items() if text is not None}
-    points = tuple(_numbers(point, "--through", "X,Y") for point in through or [])
+    clicks = {"keep": keep, "drop": drop, "through": through}
+    points = {name: [_numbers(text, f"--{name}", "X,Y") for text in texts] for name, texts in clicks.items() if texts}
     if len(choice) + every_head > 1 or (every_head and points):
-        raise ArgumentError("give one of --all, --near, --box and --eyes; --through corrects one head, so not --all")
+        raise ArgumentError(
+            "give one of --all, --near, --box and --eyes; a correction is for one head, so not for --all"
+        )
     outputs = tuple(dict.fromkeys(output or [Output.cutout]))
     destination = Destination.of(out, outputs, file_format, every_head=every_head, as_json=as_json)
     planned = destination.plan(photos)
     if len(planned) > 1 and (choice or points):
         raise ArgumentError(
-            f"--{next(iter(choice), 'through')} names a place in one photo, and there are {len(planned)} photos"
+            f"--{next(iter(choice | points))} names a place in one photo, and there are {len(planned)} photos"
         )
 
     segmenter = Segmenter.load(bundle)
     chosen = segmenter.choose_method(method)
     if without or Output.parts in outputs:
-        require_parts(segmenter.bundle, chosen)
+        segmenter.bundle.require_parts(chosen)
     render = HeadRenderer(
         segmenter,
         chosen,
@@ -79,7 +85,7 @@ def segment(
         every_head=every_head,
         choice=choice,
         without=tuple(map(str, without or ())),
-        through=points,
+        corrections=points,
         with_facts=as_json,
     )
     destination.fill(planned, render, overwrite, Workers(jobs, scheduler))

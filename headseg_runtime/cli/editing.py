@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .base import BundleOption, MethodOption, OutFolder
+from .base import BundleOption, Config, MethodOption, OutFolder
 
 
 def edit(
@@ -13,15 +13,19 @@ def edit(
     out: OutFolder,
     bundle: BundleOption = "default",
     method: MethodOption = None,
+    config: Config = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the default browser.")] = True,
 ) -> None:
     """Correct outlines by clicking, in a local page."""
+    from ..editor.marked import read_labels
     from ..editor.server import serve
     from ..editor.workspace import Workspace
     from ..results.batch import plan
     from ..segmenter import Segmenter
 
     segmenter = Segmenter.load(bundle)
-    workspace = Workspace(plan([photos], out, ".png"), segmenter, segmenter.choose_method(method))
+    workspace = Workspace(
+        plan([photos], out, ".png"), out, segmenter, segmenter.choose_method(method), read_labels(config)
+    )
     serve(workspace, port=port, open_browser=browser)

@@ -7,7 +7,7 @@ from ..errors import ArgumentError, NoFaceError
 from ..image import geometry
 from ..image.frame import Frame
 from ..image.lab import unit_lab
-from ..image.patch import Box, Patch, box_around, warp_into
+from ..image.patch import Patch, box_around, warp_into
 from ..image.photo import Photo
 from ..image.raster import fill_outline
 from ..outline.cut import cut
@@ -61,22 +61,15 @@ class ColorEvidence:
     @lazy
     def claim(self) -> Patch:
         """Colour cannot tell two heads apart, so the claim is firmer the nearer the face is."""
-        box = box_around(self._uncorrected, self._photo.size)
-        inside = fill_outline(self._uncorrected - box[:2], (box[2] - box[0], box[3] - box[1]))
+        outline = cut(
+            self._photo, self._frame.unit, self.rough_outline, self.probability, self._cutting, np.empty((0, 2))
+        )
+        box = box_around(outline, self._photo.size)
+        inside = fill_outline(outline - box[:2], (box[2] - box[0], box[3] - box[1]))
         return Patch(*box[:2], warp_into(box, _NEARNESS, self._frame.to_photo @ _NEARNESS_TO_FACE) * inside)
 
-    def parts(self, box: Box) -> np.ndarray:
+    def parts(self, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         raise ArgumentError("the color method does not tell parts apart")
-
-    def outline(self, mask: Patch, through: np.ndarray | None) -> np.ndarray:
-        return self._uncorrected if through is None or not len(through) else self._cut(through)
-
-    @lazy
-    def _uncorrected(self) -> np.ndarray:
-        return self._cut(np.empty((0, 2)))
-
-    def _cut(self, through: np.ndarray) -> np.ndarray:
-        return cut(self._photo, self._frame.unit, self.rough_outline, self.probability, self._cutting, through)
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         prior_logits = self._prior.logits_at(geometry.transform(self._frame.from_photo, points))

@@ -97,16 +97,23 @@ class Detector:
         votes, eye_offsets = self.net(color_planes(photo.warp(to_photo, size, outside=MID_GREY)))
         return planes.in_full(votes), eye_offsets
 
+    def logit_at(self, photo: Pyramid, face: Frame) -> float:
+        """That there is a face with about this frame."""
+        return self._close_up(photo, face)[0]
+
+    def _close_up(self, photo: Pyramid, face: Frame) -> tuple[float, Frame]:
+        to_photo = face.to_photo @ _CLOSE_UP_TO_FACE
+        votes, eye_offsets = self._look(photo, to_photo, (_CLOSE_UP_PIXELS, _CLOSE_UP_PIXELS))
+        # Among the cells around the close-up's centre, since a neighbour's face may be in view.
+        row, column = np.add(divmod(int(votes[planes.LOGIT, 3:7, 4:8].argmax()), 4), (3, 4))
+        seen = sharpened(frame_at(votes, row, column), eye_offsets).moved(to_photo)
+        return float(votes[planes.LOGIT, row, column]), seen
+
     def _confirm(self, photo: Pyramid, face: Frame) -> Frame | None:
         for _ in range(3):
-            to_photo = face.to_photo @ _CLOSE_UP_TO_FACE
-            votes, eye_offsets = self._look(photo, to_photo, (_CLOSE_UP_PIXELS, _CLOSE_UP_PIXELS))
-            # Among the cells around the close-up's centre, since a neighbour's face may be in view.
-            row, column = divmod(int(votes[planes.LOGIT, 3:7, 4:8].argmax()), 4)
-            logit = votes[planes.LOGIT, row + 3, column + 4]
+            proposed, (logit, face) = face, self._close_up(photo, face)
             if logit < _PROPOSAL_LOGIT:
                 return None
-            proposed, face = face, sharpened(frame_at(votes, row + 3, column + 4), eye_offsets).moved(to_photo)
             if logit > _FACE_LOGIT and _moved_by(proposed, face) < _SETTLED:
                 break
         return (

@@ -1,102 +1,216 @@
-"""The photos being edited, their corrections, and their results on disk."""
+"""The photos being edited, their edits, and their results on disk."""
 
 import itertools
+import json
 import threading
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ..bundle.archive import digest_of
+from ..choices import Without
+from ..errors import AnnotationError, ArgumentError, HeadsegError
 from ..head import Head
-from ..image.photo import Photo, read_photo
+from ..image.photo import read_photo
+from ..labelme import writer
+from ..labelme.document import read_json
+from ..labelme.labels import LabelSettings
 from ..results.batch import Job
 from ..results.encoding import encoded
-from ..results.outputs import annotation
+from ..results.recognising import is_marked
 from ..segmenter import Segmenter
-from ..support.files import write_atomically
+from ..support.files import folded, write_atomically
+from .edits import Edit, FolderChoices, Progress, Saved
+from .marked import Marked
+from .sitting import Sitting
 
-Point = tuple[float, float]
-
-
-class Edit(BaseModel):
-    eyes: list[Point] | None = None
-    """None lets the locator find them. Fewer than two are still being placed."""
-    points: list[Point] = []
+Record = TypeVar("Record", bound=BaseModel)
+Status = Literal["done", "changed", "untouched"]
 
 
-class Progress(BaseModel):
-    """Kept on disk after every change, so that neither a closed page nor a crash loses work."""
-
-    edit: Edit = Edit()
-    saved_edit: Edit | None = None
-    saved_files: list[str] = []
-    """The digests of what the last save wrote. Any other file in their place is someone's work."""
+class ConflictError(HeadsegError):
+    """Another page or program has changed what this page was working on."""
 
 
 class Workspace:
-    def __init__(self, jobs: list[Job], segmenter: Segmenter, method: str) -> None:
-        self.jobs = jobs
-        self._segmenter = segmenter
-        self._method = method
-        self._writing = threading.Lock()
-        self.photo = lru_cache(maxsize=2)(self._read_photo)
-        self._uncorrected = lru_cache(maxsize=2)(self._segment)
+    def __init__(self, jobs: list[Job], folder: Path, segmenter: Segmenter, method: str, labels: LabelSettings) -> None:
+        self.jobs, self.folder = jobs, folder
+        self.knows_parts = segmenter.bundle.knows_parts(method)
+        self._segmenter, self._method, self._labels = segmenter, method, labels
+        self._claims = Counter(folded(job.target.with_name(f"{job.source.stem}.json")) for job in jobs)
+        self._lock = threading.RLock()
+        self.photo = lru_cache(maxsize=2)(lambda index: read_photo(jobs[index].source))
+        self._sitting = lru_cache(maxsize=2)(self._sit_down)
+        self.confidence = lru_cache(maxsize=None)(self._confidence)
 
-    def head(self, index: int, edit: Edit) -> Head:
-        return self._uncorrected(index, None if edit.eyes is None else tuple(edit.eyes)).through(*edit.points)
+    @property
+    def without(self) -> list[Without]:
+        """The parts that are left out of every photo in the folder."""
+        choices = _read(self.folder / ".headseg/folder.json", FolderChoices)
+        return choices.without if choices and self.knows_parts else []
 
-    def progress(self, index: int) -> Progress:
+    def leave_out(self, choices: FolderChoices) -> None:
+        write_atomically(self.folder / ".headseg/folder.json", choices.model_dump_json().encode(), replace=True)
+
+    def status(self, index: int) -> Status:
+        progress = _read(self._progress_file(index), Progress)
+        if progress and progress.edit != (progress.saved.edit if progress.saved else progress.start):
+            return "changed"
+        if progress and progress.saved and set(progress.saved.without) != set(self.without):
+            return "changed"
         try:
-            return Progress.model_validate_json(self._progress_file(index).read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return Progress()
+            fields = read_json(self._annotation_file(index))
+            return "untouched" if (fields.get("flags") or {}).get(writer.DRAFT_FLAG) or not fields["shapes"] else "done"
+        except (AnnotationError, AttributeError, KeyError):
+            return "untouched"
 
-    def remember(self, index: int, edit: Edit) -> None:
-        with self._writing:
-            progress = self.progress(index)
+    def open(self, index: int) -> tuple[Progress, str]:
+        """The photo's progress, started anew if its annotation was changed elsewhere, and anything to say of that."""
+        with self._lock:
+            old, digest = _read(self._progress_file(index), Progress), self._annotation_digest(index)
+            if old and old.annotation_digest == digest:
+                return old, ""
+            base, notice = self._read_base(index)
+            start = self._sitting(index, json.dumps(base)).first_edit()
+            progress = Progress(base=base, annotation_digest=digest, start=start, edit=start)
+            if old:
+                progress = progress.model_copy(update={"edit": _carried_over(old, start), "revision": old.revision + 1})
+                notice = notice or "The annotation was changed outside the editor, and is shown as it is now."
+            self._write_progress(index, progress)
+            return progress, notice
+
+    def sitting(self, index: int, progress: Progress) -> Sitting:
+        return self._sitting(index, json.dumps(progress.base))
+
+    def head(self, index: int, progress: Progress, number: int) -> Head:
+        with self._lock:
+            return self.sitting(index, progress).head(progress.edit.heads[number], self.without)
+
+    def change(self, index: int, edit: Edit, revision: int) -> Progress:
+        with self._lock:
+            progress = _read(self._progress_file(index), Progress)
+            if progress is None or progress.revision != revision:
+                raise ConflictError(
+                    "This photo was changed in another tab. Reload it to see that; your last step is not kept."
+                )
             if progress.edit != edit:
-                self._write_progress(index, progress.model_copy(update={"edit": edit}))
+                progress = progress.model_copy(update={"edit": edit, "revision": revision + 1})
+                self._write_progress(index, progress)
+            return progress
 
-    def others_files(self, index: int) -> list[Path]:
-        """Results in this photo's places that the editor did not write."""
-        ours = self.progress(index).saved_files
-        return [path for path in self._targets(index) if path.exists() and digest_of(path.read_bytes()) not in ours]
-
-    def save(self, index: int, edit: Edit) -> list[Path]:
-        """Writes the cutout and the annotation, and gives the copies that it made of files in their way."""
-        head = self.head(index, edit)
-        cutout_file, annotation_file = self._targets(index)
-        files = {
-            annotation_file: annotation([head], Job(self.jobs[index].source, annotation_file), draft=False),
-            cutout_file: encoded(head.cutout()),
-        }
-        with self._writing:
-            backups = [_back_up(path) for path in self.others_files(index)]
+    def save(self, index: int, edit: Edit, revision: int) -> tuple[Progress, list[Path]]:
+        """Writes the annotation and the cutouts, and gives the copies that it made of files in their way."""
+        with self._lock:
+            progress, target = self.change(index, edit, revision), self._annotation_file(index)
+            if progress.annotation_digest != self._annotation_digest(index):
+                raise ConflictError(
+                    f"{target.name} was changed outside the editor. Reload the photo to go on from that."
+                )
+            heads = [self.head(index, progress, number) for number in range(len(edit.heads))]
+            if not (heads and all(head.region.values.any() for head in heads)):
+                raise ArgumentError("There is no head to save.")
+            files = {target: self._annotation(index, progress, heads), **self._cutouts(index, heads)}
+            is_opened = progress.base is not None or progress.saved is not None
+            in_the_way = [
+                path for path in files if path.exists() and not (is_opened if path == target else is_marked(path))
+            ]
+            backups = [_back_up(path) for path in in_the_way]
             for path, content in files.items():
                 write_atomically(path, content, replace=True)
-            self._write_progress(
-                index, Progress(edit=edit, saved_edit=edit, saved_files=[*map(digest_of, files.values())])
-            )
-        return backups
+            saved = {"saved": Saved(edit=edit, without=self.without), "annotation_digest": digest_of(files[target])}
+            progress = progress.model_copy(update=saved)
+            self._write_progress(index, progress)
+            return progress, backups
 
-    def _read_photo(self, index: int) -> Photo:
-        return read_photo(self.jobs[index].source)
+    def _annotation(self, index: int, progress: Progress, heads: list[Head]) -> bytes:
+        marked, target = self.sitting(index, progress).marked, self._annotation_file(index)
+        shapes = marked.shapes_for([(edit.marked, head) for edit, head in zip(progress.edit.heads, heads, strict=True)])
+        flags = (marked.fields.get("flags") or {}) | {writer.DRAFT_FLAG: False}
+        ours = json.loads(
+            writer.document(shapes, photo=self.jobs[index].source, size=heads[0].photo.size, target=target, flags=flags)
+        )
+        kept = {key: marked.fields[key] for key in marked.fields.keys() & {"version"}}
+        if progress.base and target.exists():
+            kept["imageData"] = read_json(target).get("imageData")
+        return json.dumps(marked.fields | ours | kept).encode()
 
-    def _segment(self, index: int, eyes: tuple[Point, ...] | None) -> Head:
-        return self._segmenter.segment(self.photo(index), eyes=eyes, method=self._method)
+    def _cutouts(self, index: int, heads: list[Head]) -> dict[Path, bytes]:
+        """Several are numbered from left to right, as `headseg segment --all` does."""
+        target, sources = self.jobs[index].target, {job.source.resolve() for job in self.jobs}
+        in_order = enumerate(sorted(heads, key=lambda head: head.frame.origin[0]), 1)
+        files = {
+            target.with_stem(f"{target.stem}-{number}") if len(heads) > 1 else target: head for number, head in in_order
+        }
+        taken = sources | {job.target.resolve() for job in self.jobs if job.target != target}
+        return {
+            path.with_stem(f"{path.stem}.cutout") if path.resolve() in taken else path: encoded(head.cutout())
+            for path, head in files.items()
+        }
 
-    def _targets(self, index: int) -> tuple[Path, Path]:
-        return self.jobs[index].target, self.jobs[index].target.with_suffix(".json")
+    def _read_base(self, index: int) -> tuple[dict[str, Any] | None, str]:
+        """From the output folder, or else from beside the photo, where labelme keeps it."""
+        for path in (self._annotation_file(index), self.jobs[index].source.with_suffix(".json")):
+            if path.exists():
+                try:
+                    fields = read_json(path)
+                    Marked(fields or {"": ""}, path, self.photo(index).size, self._labels)
+                    return fields | {"imageData": None}, ""
+                except AnnotationError as error:
+                    return None, f"{path.name} cannot be opened ({error}). Saving loses nothing of it."
+        return None, ""
+
+    def _sit_down(self, index: int, base: str) -> Sitting:
+        photo = self.photo(index)
+        marked = Marked(json.loads(base), self._annotation_file(index), photo.size, self._labels)
+        return Sitting(photo, marked, self._segmenter, self._method)
+
+    def _confidence(self, index: int) -> float:
+        try:
+            return self._segmenter.segment(self.jobs[index].source, method=self._method).confidence
+        except HeadsegError:
+            return 0.0
+
+    def _annotation_file(self, index: int) -> Path:
+        """With the photo's stem, which labelme looks for, unless two photos share that."""
+        job = self.jobs[index]
+        short = job.target.with_name(f"{job.source.stem}.json")
+        return short if self._claims[folded(short)] == 1 else job.target.with_suffix(".json")
+
+    def _annotation_digest(self, index: int) -> str | None:
+        file = self._annotation_file(index)
+        return digest_of(file.read_bytes()) if file.exists() else None
 
     def _progress_file(self, index: int) -> Path:
         """Named by the photo, since a result's name can change with what else is in the folder."""
         job = self.jobs[index]
-        name = digest_of(bytes(job.source.resolve()))[:16]
-        return job.target.parent / ".headseg" / f"{name}.json"
+        return job.target.parent / ".headseg" / f"{digest_of(bytes(job.source.resolve()))[:16]}.edit.json"
 
     def _write_progress(self, index: int, progress: Progress) -> None:
         write_atomically(self._progress_file(index), progress.model_dump_json().encode(), replace=True)
+
+
+def _carried_over(old: Progress, start: Edit) -> Edit:
+    """The steps that were never saved go on top of the new annotation, if it has the same heads."""
+    saved = (old.saved.edit if old.saved else old.start).heads
+    if not len(old.edit.heads) == len(saved) == len(start.heads):
+        return start
+    unsaved = (
+        tuple(step for step in head.steps if step not in before.steps)
+        for head, before in zip(old.edit.heads, saved, strict=True)
+    )
+    return Edit(
+        heads=tuple(head.model_copy(update={"steps": steps}) for head, steps in zip(start.heads, unsaved, strict=True))
+    )
+
+
+def _read(path: Path, kind: type[Record]) -> Record | None:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
 
 
 def _back_up(path: Path) -> Path:

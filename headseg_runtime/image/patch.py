@@ -29,6 +29,14 @@ class Patch:
         left, top, width, height = cv2.boundingRect(self.values.view(np.uint8))
         return self.left + left, self.top + top, self.left + left + width, self.top + top + height
 
+    @property
+    def to_picture(self) -> np.ndarray:
+        return geometry.scaling(1, (self.left, self.top))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.values.shape[1], len(self.values)
+
     def holding(self, values: np.ndarray) -> "Patch":
         return Patch(self.left, self.top, values)
 
@@ -40,9 +48,18 @@ class Patch:
             values[window(shared, left, top)] = self.values[window(shared, self.left, self.top)]
         return values
 
+    def grown_to(self, box: Box) -> "Patch":
+        """A copy that also covers the box."""
+        own = self.box
+        both = min(own[0], box[0]), min(own[1], box[1]), max(own[2], box[2]), max(own[3], box[3])
+        return Patch(*both[:2], self.within(both))
+
+    def holds(self, point: np.ndarray) -> bool:
+        return bool(self.at(point[None, None]))
+
     def at(self, points: np.ndarray) -> np.ndarray:
         """The values under a grid of points (rows, columns, 2), as uint8."""
-        return geometry.nearest(self.values.view(np.uint8), points - (self.left, self.top))
+        return geometry.nearest(self.values.view(np.uint8), points - np.array([self.left, self.top], np.float32))
 
 
 def box_around(points: np.ndarray, size: tuple[int, int], margin: float = 0) -> Box:

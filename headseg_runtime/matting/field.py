@@ -8,6 +8,7 @@ import numpy as np
 
 from ..image import geometry
 from ..image.frame import Frame
+from ..image.masks import grown, pieces_with
 from ..image.patch import Box, Patch, overlap
 from ..image.pyramid import Pyramid
 from ..support.onnx_net import COLOR_SPREAD, MID_GREY
@@ -57,7 +58,7 @@ def field_over(box: Box, photo: Pyramid, frame: Frame, mask: Patch, settled: Seq
     to_photo, coverage = seen_to_photo @ geometry.scaling(2), _halved(seen_mask)
     for patch in settled:
         if overlap(patch.box, box):
-            near = _grown(_halved(seen(patch)) > 0, _SEAM)
+            near = grown(_halved(seen(patch)) > 0, _SEAM)
             edge = max(_CUT_WIDTH[0] * frame.unit, _CUT_WIDTH[1]) / (2 * step)
             # A step that is blurred by one cell rises by 0.4 in a cell.
             smooth = 0.5 + (cv2.GaussianBlur(coverage / np.float32(255), (0, 0), 1)[near] - 0.5) * max(2.5 / edge, 1)
@@ -65,9 +66,10 @@ def field_over(box: Box, photo: Pyramid, frame: Frame, mask: Patch, settled: Seq
 
     alpha, inside = apply_line(line, _halved(rgb)), coverage > 127
     reach = round(REACH * frame.unit / (2 * step))
-    is_clear = ~_grown(_attached((alpha > 255 * _FAINT) & _grown(inside, reach), inside), 1)
-    on_face = _face_oval(geometry.inverse(to_photo) @ frame.to_photo, inside.shape) & ~_grown(~inside, 2)
-    is_opaque = on_face | ~_grown(alpha < 255 * (1 - _FAINT), 1)
+    # Specks that float beside the head are clear too.
+    is_clear = ~grown(pieces_with((alpha > 255 * _FAINT) & grown(inside, reach), inside), 1)
+    on_face = _face_oval(geometry.inverse(to_photo) @ frame.to_photo, inside.shape) & ~grown(~inside, 2)
+    is_opaque = on_face | ~grown(alpha < 255 * (1 - _FAINT), 1)
     is_clear &= ~is_opaque
     cv2.copyTo(np.zeros_like(line), (is_clear | is_opaque).view(np.uint8), line)
     line[..., 3] += is_opaque
@@ -82,17 +84,6 @@ def apply_line(line: np.ndarray, rgb: np.ndarray) -> np.ndarray:
 
 def _halved(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-
-
-def _grown(cells: np.ndarray, by: int) -> np.ndarray:
-    return cv2.dilate(cells.view(np.uint8), np.ones((2 * by + 1, 2 * by + 1), np.uint8)).view(np.bool_)
-
-
-def _attached(cells: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Without the specks that float beside the mask."""
-    count, labels = cv2.connectedComponents(cells.view(np.uint8))
-    pieces = np.asarray(labels, np.intp)
-    return np.bincount(pieces[mask & cells], minlength=count).astype(bool)[pieces]
 
 
 def _face_oval(from_face: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -5,12 +5,10 @@ import numpy as np
 
 from ..image import geometry
 from ..image.frame import Frame
-from ..image.patch import Box, Patch, box_around, warp_into
+from ..image.patch import Patch, box_around, warp_into
 from ..image.pyramid import Pyramid
 from ..outline.evidence import NEUTRAL
-from ..outline.tracing import traced
 from ..parts import Part
-from ..settings import CuttingSettings
 from ..support.lazy import lazy
 from ..support.odds import sigmoid
 from .crop import Crop
@@ -26,8 +24,8 @@ _STEPS = 8
 
 
 class NetworkEvidence:
-    def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork, cutting: CuttingSettings) -> None:
-        self._photo, self._frame, self._cutting = photo, frame, cutting
+    def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork) -> None:
+        self._photo = photo
         for widening in _WIDENINGS:
             crop = Crop(photo, frame, network.settings.span * widening, network.settings.pixels)
             covered = np.ascontiguousarray(crop.covered[::2, ::2])
@@ -48,9 +46,11 @@ class NetworkEvidence:
         steps = cv2.copyMakeBorder(_as_bytes(self._of_head, NEUTRAL + 0.5), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         return Patch(*box[:2], warp_into(box, steps, self._to_photo @ geometry.scaling(1, (-1, -1)), outside=0))
 
-    def parts(self, box: Box) -> np.ndarray:
+    def parts(self, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         below_best = [_as_bytes(logits, 255) for logits in self._of_parts - self._of_parts.max(axis=0)]
-        face, *others = cv2.split(warp_into(box, cv2.merge(below_best), self._to_photo))
+        face, *others = cv2.split(
+            geometry.warp(cv2.merge(below_best), geometry.inverse(self._to_photo) @ to_photo, size)
+        )
         best, parts = face, np.full_like(face, Part.face)
         for part, steps in enumerate(others, Part.face + 1):
             parts = cv2.max(parts, (steps > best) * np.uint8(part))
@@ -59,18 +59,6 @@ class NetworkEvidence:
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         return sigmoid(geometry.sample(self._of_head, geometry.transform(geometry.inverse(self._to_photo), points)))
-
-    def outline(self, mask: Patch, through: np.ndarray | None) -> np.ndarray:
-        if through is None:
-            return traced(mask)
-        from ..outline.cut import cut  # it needs numba
-
-        taken = mask.holding((self.claim.values > NEUTRAL) & ~mask.values)
-
-        def probability(points: np.ndarray, lab: np.ndarray) -> np.ndarray:
-            return self.probability(points, lab) * (taken.at(points) == 0)
-
-        return cut(self._photo, self._frame.unit, traced(mask), probability, self._cutting, through)
 
     def _is_cut_by_crop(self) -> bool:
         is_head, side = self._of_head > 0, len(self._of_head)

@@ -45,7 +45,10 @@ class HeadNetwork:
 
     def logits(self, crop: Crop, features: list[np.ndarray]) -> np.ndarray:
         """(rows of the last layer, height, width)."""
-        logits = self.last_layer[:, -2, None, None] * self.prior_logits(crop) + self.last_layer[:, -1, None, None]
+        return self.weighed(features, self.prior_logits(crop))
+
+    def weighed(self, features: list[np.ndarray], prior_logits: np.ndarray) -> np.ndarray:
+        logits = self.last_layer[:, -2, None, None] * prior_logits + self.last_layer[:, -1, None, None]
         first, size = 0, logits.shape[1:]
         for planes in features:
             weights, first = self.last_layer[:, first : first + len(planes)], first + len(planes)

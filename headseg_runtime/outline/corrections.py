@@ -1,44 +1,110 @@
-"""Makes the outline pass through given points. Points are complex numbers here."""
+"""Applies a person's corrections to a mask. Each changes the region that it is about, and nothing else."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from .spline import arc_lengths
+from ..image import geometry
+from ..image.frame import Frame
+from ..image.masks import depth_of
+from ..image.patch import Patch, box_around, window
+from ..image.pyramid import Pyramid
+from ..settings import CuttingSettings
+from .evidence import Evidence
+from .regions import flip_region, move_edge
+from .sheet import Sheet
+from .stretches import move_stretches
+from .tracing import ON_THE_OUTLINE, nearest_on, traced
 
-# A point further off than this share of the channel's half width bends the channel towards it.
-_FAR = 0.4
-# The bend reaches this many times the point's distance along the outline, and this many eye distances more.
-_REACH = (2.5, 0.35)
-
-
-def bend_through(curve: np.ndarray, pins: np.ndarray, half_width: float, eye_distance: float) -> np.ndarray:
-    """The curve with every pin well inside its channel."""
-    bent = curve.copy()
-    held: list[int] = []
-    for pin in pins:
-        nearest = int(np.abs(bent - pin).argmin())
-        pull = pin - bent[nearest]
-        if abs(pull) > _FAR * half_width:
-            lengths = arc_lengths(bent)
-            ahead = (lengths[:-1] - lengths[nearest]) % lengths[-1]
-            weights = np.zeros(len(bent))
-            for along in (ahead, -ahead % lengths[-1]):
-                # The bend ends at an earlier pin, which must stay where it is.
-                stops = [along[vertex] for vertex in held if along[vertex] > 0]
-                reach = min(_REACH[0] * abs(pull) + _REACH[1] * eye_distance, lengths[-1] / 3, *stops)
-                weights = np.maximum(weights, np.cos(np.minimum(along / reach, 1) * np.pi / 2))
-            bent += weights * pull
-        held.append(nearest)
-    return bent
+# In square units. A smaller piece that a correction cuts loose goes with it.
+SCRAP = 0.5
+WEDGE = 1.5
 
 
-def pin_scores(scores: np.ndarray, gap_points: np.ndarray, pins: np.ndarray) -> list[int]:
-    """Leaves only the nearest gap open on one normal for each pin, and returns those normals."""
-    normals: list[int] = []
-    for pin in pins:
-        distances = np.abs(gap_points - pin)
-        distances[normals] = np.inf
-        normal, gap = np.unravel_index(distances.argmin(), distances.shape)
-        scores[normal] = -np.inf
-        scores[normal, gap] = 0
-        normals.append(int(normal))
-    return normals
+@dataclass(frozen=True)
+class Corrector:
+    photo: Pyramid
+    frame: Frame
+    evidence: Evidence
+    cutting: CuttingSettings
+    knows_parts: bool
+
+    def clicked(self, mask: Patch, point: np.ndarray, *, keep: bool) -> Patch:
+        point = np.minimum(np.floor(point) + 0.5, np.subtract(self.photo.size, 0.5))
+        if mask.holds(point) == keep:
+            return mask
+        sheet = Sheet(self.photo, self.frame, self.evidence, mask, point[None])
+        flip_region(
+            sheet, point, self.evidence.parts(sheet.to_photo, sheet.size) if self.knows_parts else None, keep=keep
+        )
+        sheet.remove_scraps(SCRAP)
+        result = sheet.result()
+        return result if result.holds(point) == keep else self.painted(result, point[None], sheet.step, keep=keep)
+
+    def through(self, mask: Patch, points: np.ndarray) -> Patch:
+        points = np.unique(points, axis=0)
+        sheet = Sheet(self.photo, self.frame, self.evidence, mask, points)
+        stretches = move_stretches(sheet, self.frame, points)
+        # The furthest first, so that the order of the clicks does not matter.
+        depth = depth_of(sheet.mask)
+        for point in sorted(points, key=lambda point: -depth[sheet.cell_of(point)]):
+            move_edge(sheet, point)
+        sheet.remove_scraps(SCRAP)
+        return self._reaching(self._cut_along(stretches, sheet, points), points)
+
+    def painted(self, mask: Patch, path: np.ndarray, radius: float, *, keep: bool) -> Patch:
+        result = mask.grown_to(box_around(path, self.photo.size, radius + 1))
+        corners = _fixed_point(np.vstack([path, path[-1:]]), result)
+        cv2.polylines(result.values.view(np.uint8), [corners], False, (int(keep),), max(round(2 * radius), 1), shift=4)
+        return result
+
+    def _cut_along(self, stretches: np.ndarray, sheet: Sheet, points: np.ndarray) -> Patch:
+        """Between the points of a stretch, Cluster Cutting settles the outline on the photo's edges."""
+        mask, rough = sheet.result(), traced(Patch(0, 0, sheet.mask))
+        box, near = sheet.enlarged(stretches)
+        if box is None or len(rough) < 3:
+            return mask
+        from ..image.raster import fill_outline
+        from .cut import cut
+
+        # The evidence was wrong here, so the corrected mask stands in for it.
+        chance, from_photo = cv2.GaussianBlur(sheet.level + 0.5, (0, 0), 1.5), geometry.inverse(sheet.to_photo)
+
+        def probability(places: np.ndarray, lab: np.ndarray) -> np.ndarray:
+            return geometry.sample(chance, geometry.transform(from_photo, places))
+
+        rough = geometry.transform(sheet.to_photo, rough)
+        pins = np.array([point for point in points if stretches[sheet.cell_of(point)]]).reshape(-1, 2)
+        outline = cut(self.photo, self.frame.unit, rough, probability, self.cutting, pins)
+        result = mask.grown_to(box)
+        inside = fill_outline(outline - box[:2], (near.shape[1], len(near)))
+        np.copyto(result.values[window(box, result.left, result.top)], inside, where=near)
+        return result
+
+    def _reaching(self, mask: Patch, points: np.ndarray) -> Patch:
+        """Closes the last pixels between the outline and each point with a low wedge."""
+        # A second and third round mend what one wedge has done to another point, with narrower wedges.
+        for spread in (WEDGE, 0.5, 0.0, 0.0):
+            outline = traced(mask)
+            feet = [nearest_on(outline, point)[1] for point in points] if len(outline) else points + 4
+            missed = [
+                (foot, tip) for foot, tip in zip(feet, points, strict=True) if np.hypot(*(tip - foot)) > ON_THE_OUTLINE
+            ]
+            if not missed:
+                break
+            for foot, tip in missed:
+                keep = not len(outline) or cv2.pointPolygonTest(outline.astype(np.float32), tip.tolist(), False) < 0
+                along = (tip - foot) / np.hypot(*(tip - foot))
+                base = foot - along * (2 + 0.3 * spread * np.hypot(*(tip - foot)))
+                across = along[::-1] * (1, -1) * (2 + min(spread * np.hypot(*(tip - base)), 0.5 * self.frame.unit))
+                wedge = np.array([base - across, tip - 0.5 * along, base + across])
+                mask = mask.grown_to(box_around(wedge, self.photo.size, 2))
+                cv2.fillConvexPoly(mask.values.view(np.uint8), _fixed_point(wedge, mask), (int(keep),), shift=4)
+                mask = self.painted(mask, np.array([foot, tip - 1.5 * along]), 1.5, keep=keep)
+        return mask
+
+
+def _fixed_point(points: np.ndarray, patch: Patch) -> np.ndarray:
+    """As OpenCV draws in the patch with `shift=4`."""
+    return np.rint((points - (patch.left + 0.5, patch.top + 0.5)) * 16).astype(np.int32)

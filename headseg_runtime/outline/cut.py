@@ -11,7 +11,7 @@ from ..image.pyramid import Pyramid
 from ..settings import CuttingSettings
 from .closed_path import best_closed_path
 from .cluster_tree import boundary_strengths
-from .corrections import bend_through, pin_scores
+from .pinning import pin_scores
 from .spline import closed_spline, resample
 
 # As `Evidence.probability`.
@@ -37,12 +37,6 @@ def cut(
     step = 2 * half_width / samples
 
     pins, rough = _as_complex(through), _as_complex(rough_outline)
-    trust = np.ones(normals)
-    if len(pins):
-        unbent = resample(rough, settings.normals)
-        rough = bend_through(unbent, pins, half_width, unit)
-        # Where a correction had to move the outline, the evidence was wrong.
-        trust = 1 / (1 + 3 * resample(rough, normals, np.abs(rough - unbent)) / half_width)
     # Each knot is a mean, so that the steps of a traced contour do not ripple the spline.
     centres, tangents = closed_spline(resample(rough, 4 * settings.knots).reshape(-1, 4).mean(axis=1), normals)
     outwards = -1j * tangents
@@ -50,7 +44,7 @@ def cut(
     channel = centres[:, None] + outwards[:, None] * offsets
 
     strengths, enclosed = _judge_gaps(photo, _as_points(channel), probability, settings.evidence_weight, step)
-    scores = strengths + enclosed * (trust[:, None] * settings.region_weight * step / unit)
+    scores = strengths + enclosed * (settings.region_weight * step / unit)
     pinned = pin_scores(scores, (channel[:, 1:] + channel[:, :-1]) / 2, pins) if len(pins) else []
     path = offsets[best_closed_path(scores, settings.stiffness * density * step / unit)] + step / 2
     around = np.concatenate([path[-1:], path, path[:1]])

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..image.patch import Box, Patch
+from ..image.patch import Patch
 
 # A claim above this is head.
 NEUTRAL = 127
@@ -16,14 +16,10 @@ class Evidence(Protocol):
         """uint8: how firmly each pixel is held to be this head's. Of two heads, the firmer claim gets the pixel."""
         ...
 
-    def parts(self, box: Box) -> np.ndarray:
-        """The likeliest `Part` of each pixel, supposing that it is head."""
+    def parts(self, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """The likeliest `Part` of each pixel of a picture that `to_photo` places, supposing that it is head."""
         ...
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         """The chance of head at a grid of the photo's points (rows, columns, 2) that have these colours."""
-        ...
-
-    def outline(self, mask: Patch, through: np.ndarray | None) -> np.ndarray:
-        """The outline of what is left of the claim. Given points, even none, Cluster Cutting draws it through them."""
         ...

@@ -13,9 +13,9 @@ from PIL import Image
 from ..choices import FaceOutput, Format, Output
 from ..errors import NoFaceError
 from ..image.photo import Photo
+from ..labelme import writer
 from ..matting.layout import Layout
 from ..studio.extract import extract_face
-from . import labelme_writer
 from .batch import Job, Rendered
 from .encoding import encoded
 from .recognising import EYE_COLOR, OUTLINE_COLOR
@@ -48,9 +48,10 @@ def annotation(heads: list[Head], job: Job, *, draft: bool, in_parts: bool = Fal
     shapes = []
     for number, head in enumerate(heads, 1):
         group, parts = number if len(heads) > 1 else None, head.parts if in_parts else None
-        shapes += labelme_writer.head_shapes(head.mask, head.frame, draft=draft, parts=parts, group=group)
-    flags = {labelme_writer.DRAFT_FLAG: draft}
-    return labelme_writer.document(shapes, photo=job.source, size=heads[0].photo.size, target=job.target, flags=flags)
+        shapes += writer.head_shapes(head.mask, head.frame.unit, draft=draft, parts=parts, group=group)
+        shapes += writer.eye_shapes(head.frame, group)
+    flags = {writer.DRAFT_FLAG: draft}
+    return writer.document(shapes, photo=job.source, size=heads[0].photo.size, target=job.target, flags=flags)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class HeadRenderer:
     choice: dict[str, Any] = field(default_factory=dict)
     """`eyes`, `near` or `box`."""
     without: tuple[str, ...] = ()
-    through: tuple[tuple[float, ...], ...] = ()
+    corrections: dict[str, list[tuple[float, ...]]] = field(default_factory=dict)
+    """The points for `keep`, `drop` and `through`."""
     with_facts: bool = False
 
     def __call__(self, photo: Photo, job: Job) -> Rendered:
@@ -75,9 +77,9 @@ class HeadRenderer:
         if not found:
             raise NoFaceError("no face found")
         rendered = Rendered()
-        # One at a time, since a head keeps its pictures, and each has the photo's size.
-        for number, whole in enumerate(found, 1):
-            head = whole.without(*self.without).through(*self.through)
+        found = [self._corrected(head) for head in found]
+        # On copies, since a head keeps its pictures, and each has the photo's size.
+        for number, head in enumerate(map(replace, found), 1):
             targets = {output: self.target(job, output, number) for output in self.outputs}
             for output in targets.keys() - {Output.labelme}:
                 rendered.files[targets[output]] = encoded(self._picture(head, output), self.file_format)
@@ -86,9 +88,8 @@ class HeadRenderer:
                 files = {str(output): str(target) for output, target in targets.items()}
                 rendered.heads.append({"file": files[self.outputs[0]], "files": files, **place})
         if Output.labelme in self.outputs:
-            heads = [head.without(*self.without).through(*self.through) for head in found]
             target = self.target(job, Output.labelme, 1)
-            rendered.files[target] = annotation(heads, replace(job, target=target), draft=True)
+            rendered.files[target] = annotation(found, replace(job, target=target), draft=True)
         return rendered
 
     def target(self, job: Job, output: Output, number: int) -> Path:
@@ -98,6 +99,14 @@ class HeadRenderer:
         stem = job.target.stem + (f"-{number}" if self.every_head else "")
         suffix = self.file_format.suffix if self.outputs[0] is Output.labelme else job.target.suffix
         return job.target.with_name(stem + ("" if output is self.outputs[0] else f".{output}") + suffix)
+
+    def _corrected(self, head: Head) -> Head:
+        head = head.without(*self.without)
+        for point in self.corrections.get("keep", []):
+            head = head.keep(point)
+        for point in self.corrections.get("drop", []):
+            head = head.drop(point)
+        return head.through(*self.corrections.get("through", []))
 
     def _picture(self, head: Head, output: Output) -> Image.Image:
         if output is Output.cutout:

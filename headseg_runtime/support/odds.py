@@ -6,8 +6,8 @@ import numpy as np
 _LEAST_CHANCE = 0.01
 
 
-def logit(chance: np.ndarray) -> np.ndarray:
-    chance = np.clip(chance, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+def logit(chance: np.ndarray, surest: float = _LEAST_CHANCE) -> np.ndarray:
+    chance = np.clip(chance, surest, 1 - surest)
     return np.log(chance / (1 - chance))
 
 

@@ -1,1 +1,1 @@
-"""Reads labelme files into labelled heads."""
+"""Labelme files with their photos: finding, reading and drafting them."""

@@ -11,14 +11,12 @@ from pathlib import Path
 
 from headseg_runtime import Segmenter
 from headseg_runtime.errors import HeadsegError, NoFaceError
-from headseg_runtime.head import require_parts
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.parts import Part
 from headseg_runtime.results.batch import Job, photos_under
 from headseg_runtime.results.outputs import annotation
 from headseg_runtime.support.files import write_output
 from headseg_runtime.support.parallel import Workers
-
-from ..settings import LabelSettings
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Drafts:
 def write_drafts(folder: Path, segmenter: Segmenter, workers: Workers, *, in_parts: bool = False) -> Drafts:
     """Beside each photo that has no annotation, which is where labelme looks."""
     if in_parts:
-        require_parts(segmenter.bundle, segmenter.choose_method(None))
+        segmenter.bundle.require_parts()
     photos = photos_under(folder)
     owners: dict[Path, Path] = {}
     problems = []

@@ -8,10 +8,9 @@ from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.results.recognising import is_marked, is_result
 from headseg_runtime.support.files import PHOTO_SUFFIXES, folded
-
-from ..errors import AnnotationError
 
 PHOTO_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photos?|pictures?|celeba-hq-img", re.IGNORECASE)
 # Label Studio puts this before the name of an uploaded file.

@@ -9,20 +9,19 @@ import numpy as np
 
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.detect.detector import Detector
-from headseg_runtime.errors import HeadsegError
+from headseg_runtime.errors import AnnotationError, HeadsegError
 from headseg_runtime.image import geometry
 from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo, check_size, decode_photo, read_photo_bytes
 from headseg_runtime.image.pyramid import Pyramid
-from headseg_runtime.results.labelme_writer import DRAFT_FLAG
+from headseg_runtime.labelme.document import read_document
+from headseg_runtime.labelme.drawing import decode_base64
+from headseg_runtime.labelme.heads import LabelledHead, heads_of
+from headseg_runtime.labelme.labels import LabelSettings
+from headseg_runtime.labelme.writer import DRAFT_FLAG
 from headseg_runtime.results.recognising import result_kind
 from headseg_runtime.support.files import files_under
 
-from ..errors import AnnotationError
-from ..settings import LabelSettings
-from .document import read_document
-from .drawing import decode_base64
-from .heads import LabelledHead, heads_of
 from .photo_lookup import photo_of
 from .starter import is_starter
 

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from .document import Document, read_document
+from headseg_runtime.labelme.document import Document, read_document
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the repository's annotations/ inside the package; an editable install does not.

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli.base import BAD_INPUT, GATE_FAILED, BundleOption, Jobs, Json, complain, print_json
+from headseg_runtime.cli.base import BAD_INPUT, GATE_FAILED, BundleOption, Config, Jobs, Json, complain, print_json
 
-from .options import Annotations, Config, print_rows, print_table, report_one
+from .options import Annotations, print_rows, print_table, report_one
 
 
 def import_(

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from headseg_runtime.bundle.names import DEFAULT_STORE
-from headseg_runtime.cli.base import Jobs, Json, Scheduler, print_json
+from headseg_runtime.cli.base import Config, Jobs, Json, Scheduler, print_json
 
 from ..choices import NetworkMode
-from .options import Annotations, Config, SkipInvalid, StoreOption, print_rows
+from .options import Annotations, SkipInvalid, StoreOption, print_rows
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:

@@ -7,9 +7,8 @@ import typer
 
 from headseg_runtime.bundle.names import DEFAULT_STORE
 from headseg_runtime.cli.base import GATE_FAILED, Json, complain, print_json
-from headseg_runtime.errors import StoreError
+from headseg_runtime.errors import GateError, StoreError
 
-from ..errors import GateError
 from .options import Ref, Report, StoreOption, print_rows, print_table, report_one, write_report
 
 

@@ -20,7 +20,6 @@ def _html_file(path: Path | None) -> Path | None:
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A bundle file, `default`, or [STORE@]NAME.")]
 Annotations = Annotated[Path, typer.Argument(help="A folder of labelme files.")]
 StoreOption = Annotated[str, typer.Option("--store", metavar="STORE", help="A folder, or an s3:// address.")]
-Config = Annotated[Path | None, typer.Option("--config", help="The settings; by default ./headseg.toml, if present.")]
 SkipInvalid = Annotated[bool, typer.Option("--skip-invalid", help="Go on without the invalid files.")]
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", callback=_html_file, help="Write a page with pictures.")

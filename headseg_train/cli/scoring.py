@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from headseg_runtime.cli.base import GATE_FAILED, Jobs, Json, MethodOption, Scheduler, print_json
-from headseg_runtime.errors import StoreError
+from headseg_runtime.cli.base import GATE_FAILED, Config, Jobs, Json, MethodOption, Scheduler, print_json
+from headseg_runtime.errors import SettingsError, StoreError
 
-from ..errors import SettingsError
-from .options import Annotations, Config, Ref, Report, SkipInvalid, write_report
+from .options import Annotations, Ref, Report, SkipInvalid, write_report
 
 
 def eval_(

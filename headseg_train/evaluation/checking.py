@@ -11,12 +11,12 @@ import numpy as np
 from headseg_runtime import Segmenter, polar
 from headseg_runtime.errors import HeadsegError
 from headseg_runtime.image.photo import Photo
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.support.parallel import Workers
 
 from ..annotation.reader import Annotation, face_in
 from ..samples.projection import polar_labels
 from ..samples.training_set import list_annotations
-from ..settings import LabelSettings
 from .scoring import Score, score_head
 
 # In eye distances.

@@ -9,12 +9,12 @@ from typing import Any
 from headseg_runtime import Segmenter
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.errors import HeadsegError
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.support.parallel import Workers
 
 from ..metrics import mean_interval
 from ..provenance import Provenance
 from ..samples.training_set import list_annotations
-from ..settings import LabelSettings
 from .scoring import Score, Summary, score_file
 
 

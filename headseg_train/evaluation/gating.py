@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from headseg_runtime import Segmenter
+from headseg_runtime.errors import AnnotationError
 
-from ..errors import AnnotationError
 from ..registry.gates import GateRecord
 from ..registry.writable_store import now
 from ..samples.training_set import refuse_invalid

@@ -4,12 +4,12 @@ from functools import partial
 
 from headseg_runtime import Segmenter
 from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.support.parallel import Workers
 
 from ..provenance import Scores
 from ..samples.projection import Sample
 from ..samples.training_set import all_or_raise
-from ..settings import LabelSettings
 from .scoring import POSES, Summary, score_file
 
 

@@ -13,12 +13,12 @@ from headseg_runtime import Head, Segmenter
 from headseg_runtime.errors import NoFaceError
 from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.photo import Photo
+from headseg_runtime.labelme.heads import LabelledHead
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.parts import Part
 
-from ..annotation.heads import LabelledHead
 from ..annotation.reader import Annotation
 from ..metrics import boundary_f, iou
-from ..settings import LabelSettings
 
 # The least `Frame.frontality` of each pose: turned by up to 25 degrees, by up to 50, and by more.
 POSES = {"frontal": 0.9, "three-quarter": 0.65, "profile": 0.0}
@@ -56,7 +56,7 @@ def score_file(
     everyone = [cache(partial(segmenter.segment_all, photo, method=method)) for segmenter in segmenters]
     return [
         [
-            _score(partial(_match, found, truth), truth, s.knows_parts(method))
+            _score(partial(_match, found, truth), truth, s.bundle.knows_parts(method))
             for s, found in zip(segmenters, everyone, strict=True)
         ]
         for truth in heads
@@ -73,7 +73,7 @@ def score_head(
 ) -> Score:
     """Of the head at `eyes`, or else the largest."""
     find = partial(segmenter.segment, photo, eyes=eyes, method=method)
-    return _score(find, truth, segmenter.knows_parts(method), eyes_given=eyes is not None)
+    return _score(find, truth, segmenter.bundle.knows_parts(method), eyes_given=eyes is not None)
 
 
 def _match(everyone: Callable[[], list[Head]], truth: LabelledHead) -> Head:

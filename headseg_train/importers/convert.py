@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from headseg_runtime.errors import HeadsegError
-from headseg_runtime.results import labelme_writer
+from headseg_runtime.errors import AnnotationError, HeadsegError
+from headseg_runtime.labelme import writer
+from headseg_runtime.labelme.document import read_json
 from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, write_output
 from headseg_runtime.support.parallel import Workers
 
-from ..annotation.document import read_json
 from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex, photo_folders_beside
-from ..errors import AnnotationError
 from .coco import coco_items
 from .cvat import cvat_items
 from .items import Item, well_formed
@@ -153,5 +152,5 @@ def _convert(format_name: str, index: PhotoIndex, labels: LabelMap, job: tuple[I
         target.with_suffix(".jpg") if item.own_files else target.parent / PureWindowsPath(item.photo_name).name
     )
     absent = absent if index or not item.own_files else None
-    document = labelme_writer.document(shapes, photo=photo or absent, size=drawing.size, target=target, flags={})
+    document = writer.document(shapes, photo=photo or absent, size=drawing.size, target=target, flags={})
     return _Converted(document, photo is not None, unused)

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.support.files import read_limited
 from headseg_runtime.support.limits import ANNOTATION_BYTES
 
-from ..errors import AnnotationError
 from .items import Drawing, Item, Region, box, checked_size, ellipse, from_runs, rotated
 
 

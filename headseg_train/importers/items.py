@@ -8,9 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.image.photo import check_size
-
-from ..errors import AnnotationError
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..annotation.labels import Role, plain, role_of
-from ..settings import LabelSettings
+from headseg_runtime.labelme.labels import LabelSettings, Role, plain, role_of
 
 # Labels for regions whose role a reader has settled itself.
 HEAD, EYE, UNKNOWN = "<head>", "<eye>", "<unknown>"

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL import ImageOps
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.image.photo import opened_image, read_photo_bytes
 from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, read_limited
 from headseg_runtime.support.limits import MEGABYTE
 
-from ..errors import AnnotationError
 from .items import Drawing, Item, Region
 from .label_map import EYE, HEAD, UNKNOWN, LabelMap
 

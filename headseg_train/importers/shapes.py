@@ -1,19 +1,17 @@
 """A drawing's regions as labelme shapes on the upright photo."""
 
-import base64
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.image.photo import opened_image, read_photo_bytes
-from headseg_runtime.results.encoding import png
-from headseg_runtime.results.labelme_writer import shape
+from headseg_runtime.labelme.writer import mask_shape, shape
 
-from ..errors import AnnotationError
 from .items import Drawing, Region
 from .label_map import LabelMap
 
@@ -55,12 +53,7 @@ def labelme_shapes(regions: list[Region], labels: LabelMap) -> list[dict[str, An
         elif region.kind == "polygon" and region.has_area:
             shapes.append(shape(label, "polygon", region.data, region.group))
         elif region.kind == "mask":
-            mask = np.ascontiguousarray(region.data).view(np.uint8)
-            left, top, width, height = cv2.boundingRect(mask)
-            patch = base64.b64encode(png(Image.fromarray(mask[top : top + height, left : left + width]))).decode()
-            shapes.append(
-                shape(label, "mask", [[left, top], [left + width - 1, top + height - 1]], region.group, patch)
-            )
+            shapes.append(mask_shape(label, np.ascontiguousarray(region.data), region.group))
     return shapes
 
 

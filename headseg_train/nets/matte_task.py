@@ -1,6 +1,7 @@
 """What the matting network learns from: pieces of heads' edges with faulty masks, and their loss."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import nn
 
 from headseg_runtime.image import geometry
+from headseg_runtime.image.masks import grown
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.matting.network import UNIT_PIXELS, input_planes
 from headseg_runtime.parts import Part
@@ -16,6 +18,7 @@ from headseg_runtime.support.onnx_net import color_planes
 from ..samples.portrait import Portrait
 from . import augment
 from .scenes import Composer, Scene, dyed, pixel_grid
+from .strands import with_strands
 
 # The network's input, and the finer picture that its result is applied to and judged on.
 _PIXELS, _FINE = 128, 192
@@ -29,21 +32,27 @@ _SKIN_SLACK, _HAIR_SLACK = 2, 8
 _SLACK_WEIGHT = 0.1
 
 
+@dataclass(frozen=True)
 class MatteTask:
-    def __init__(self, mattes: Sequence[Portrait], real: Sequence[Portrait], backgrounds: Sequence[Pyramid]) -> None:
-        self._mattes = mattes
-        self._real = real
-        self._composer = Composer(real, backgrounds)
+    mattes: Sequence[Portrait]
+    real: Sequence[Portrait]
+    backgrounds: Sequence[Pyramid]
+    is_fine: bool = False
+    """Whether to stress loose hair and colour, which a network can learn only once it finds the edge."""
 
     def example(self, rng: np.random.Generator, progress: float) -> tuple[np.ndarray, ...]:
         is_real = rng.random() < _REAL_SHARE
-        portrait = augment.pick(rng, self._real if is_real else self._mattes)
+        portrait = augment.pick(rng, self.real if is_real else self.mattes)
         to_portrait = _piece_of_edge(rng, portrait)
         head, known = cv2.split(geometry.warp(portrait.labels, to_portrait, _SIZE))
         parts = geometry.warp(portrait.parts, to_portrait, _SIZE, blend=False)
         if is_real:
             rgb = augment.recolor(rng, geometry.warp(portrait.rgb, to_portrait, _SIZE))
-            colors, alpha, weight = rgb, head, _trust(head, known, parts)
+            colors, alpha, weight = rgb, head, _trust(head, known, parts, at_loose_hair=not self.is_fine)
+            if self.is_fine and rng.random() < 0.4:  # or it would learn that only pasted heads have strands
+                colors, alpha = with_strands(rng, rgb, head, parts)
+                drawn = cv2.subtract(alpha, head)
+                rgb, weight = augment.blend(colors, rgb, drawn / np.float32(255)), cv2.max(weight, drawn)
         else:
             to_face = portrait.frame.from_photo @ to_portrait
             scene = Scene(np.empty((*_SIZE, 3), np.uint8), head, known, parts, to_face, portrait.frame.centre)
@@ -76,7 +85,7 @@ class MatteTask:
         photo, colors, alpha = photo[..., 1::3, 1::3], colors[..., 1::3, 1::3], alpha[:, None, 1::3, 1::3]
         seen = alpha.sqrt() * (alpha < 0.98) * is_pasted[:, None, None, None]
         of_color = ((photo + (1 - alpha) * contrast - colors).abs() * seen).mean()
-        return 10 * (of_alpha + of_detail + 0.3 * of_color)
+        return 10 * (of_alpha + of_detail + (1.5 if self.is_fine else 0.3) * of_color)
 
     def _pasted(self, rng: np.random.Generator, scene: Scene, rgba: np.ndarray) -> tuple[np.ndarray, ...]:
         """The picture, the head's own colours and its alpha, after a camera has had its way with them."""
@@ -87,7 +96,12 @@ class MatteTask:
         if rng.random() < 0.5:
             colors = dyed(rng, colors, scene.parts)
         colors = augment.recolor(rng, colors)
-        rgb = augment.blend(colors, self._composer.behind_matte(rng, scene, colors), alpha / np.float32(255))
+        behind = Composer(self.real, self.backgrounds).behind_matte(rng, scene, colors)
+        if self.is_fine and rng.random() < 0.3:  # a wall or a screen of any colour
+            behind = cv2.addWeighted(behind, 0.1, np.full_like(behind, rng.integers(0, 256, 3)), 0.9, 0)
+        if self.is_fine and rng.random() < 0.6:
+            colors, alpha = with_strands(rng, colors, alpha, scene.parts)
+        rgb = augment.blend(colors, behind, alpha / np.float32(255))
         if rng.random() < 0.35:
             blur = augment.log_uniform(rng, 0.5, 3)
             rgb, colors, alpha = (cv2.GaussianBlur(image, (0, 0), blur) for image in (rgb, colors, alpha))
@@ -112,16 +126,15 @@ def _piece_of_edge(rng: np.random.Generator, portrait: Portrait) -> np.ndarray:
     return placed @ augment.maybe_mirror(rng) @ geometry.scaling(1, (-_FINE / 2, -_FINE / 2))
 
 
-def _trust(head: np.ndarray, known: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """255 on a real photo's sure pixels, which must stay sure."""
-
-    def grown(mask: np.ndarray, pixels: int) -> np.ndarray:
-        return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(np.bool_)
-
+def _trust(head: np.ndarray, known: np.ndarray, parts: np.ndarray, *, at_loose_hair: bool) -> np.ndarray:
+    """255 on a real photo's sure pixels, which must stay sure. A label's smooth edge is wrong `at_loose_hair`."""
     inside = head > 127
     at_hair = grown(parts == Part.hair, _HAIR_SLACK) & grown(~inside, _HAIR_SLACK // 2)
     unsure = at_hair | (grown(inside, _SKIN_SLACK) & grown(~inside, _SKIN_SLACK))
-    return cv2.min(known, np.where(unsure, np.uint8(255 * _SLACK_WEIGHT), np.uint8(255)))
+    trust = np.where(unsure, np.uint8(255 * _SLACK_WEIGHT), np.uint8(255))
+    if not at_loose_hair:
+        trust[grown(parts == Part.hair, 2 * _HAIR_SLACK) & grown(~inside, 2 * _HAIR_SLACK)] //= 12
+    return cv2.min(known, trust)
 
 
 def _faulty_mask(rng: np.random.Generator, alpha: np.ndarray, *, gently: bool) -> np.ndarray:

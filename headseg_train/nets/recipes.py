@@ -11,25 +11,27 @@ import torch
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.detect import votes
 from headseg_runtime.detect.detector import Detector
+from headseg_runtime.errors import SettingsError
 from headseg_runtime.image.frame import Frame
 from headseg_runtime.matting import network as matting
 from headseg_runtime.network import crop, head_network
 from headseg_runtime.network.head_network import HeadNetwork
+from headseg_runtime.outline import click_network
 from headseg_runtime.parts import Part
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 
-from ..errors import SettingsError
 from ..fingerprint import code_digest
 from ..samples.extra_photos import ExtraPhotos
 from ..samples.portrait import Portrait
 from ..settings import TrainingSettings
 from . import loop
+from .click_task import ClickTask
 from .detector_task import DetectorTask, Picture
 from .encoder import Encoder, freeze_costly_layers
 from .head_task import HeadTask
 from .matte_task import MatteTask
-from .models import DetectorNet, HeadNet, MatteNet
+from .models import ClickNet, DetectorNet, HeadNet, MatteNet
 from .onnx_io import from_onnx, to_onnx
 
 CHECKPOINTS = Path(".headseg/checkpoints")
@@ -99,17 +101,35 @@ class Trainer:
         assert detector
         return detector
 
-    def matting_network(self) -> bytes:
+    def matting_network(self, steps: tuple[int, int]) -> bytes:
         torch.manual_seed(self.settings.seed)
         model = MatteNet()
         self._start(model, is_new=True)
         mattes, real = ([p for p in self.portraits if (p.matte is None) is is_real] for is_real in (False, True))
         if not (mattes and real):
             raise SettingsError("the matting network needs annotated photos both with and without `training.mattes`")
-        title, steps = "Training the matting network", self.settings.matte_steps
-        schedule = loop.Schedule(title, steps, 16, 0.004, encoder_pace=0.5, seed=self.settings.seed)
-        self._run(model, MatteTask(mattes, real, self.extra.load_backgrounds()), schedule, [])
+        task = MatteTask(mattes, real, self.extra.load_backgrounds())
+        for number, (title, rate) in enumerate((("edges", 0.004), ("loose hair", 0.003))):
+            schedule = loop.Schedule(
+                f"Training the matting network on {title}",
+                steps[number],
+                16,
+                rate,
+                0.5,
+                seed=self.settings.seed + number,
+            )
+            self._run(model, replace(task, is_fine=number > 0), schedule, [steps])
         return to_onnx(model, 4, matting.OUTPUTS)
+
+    def click_network(self, network: HeadNetwork, steps: int) -> bytes:
+        """It learns to mend the faults that `network` makes."""
+        torch.manual_seed(self.settings.seed)
+        model = ClickNet()
+        self._start(model, is_new=True)
+        schedule = loop.Schedule("Training the click network", steps, 16, 0.004, 0.5, seed=self.settings.seed)
+        task = ClickTask(self.portraits, self.extra.load_backgrounds(), network)
+        self._run(model, task, schedule, [digest_of(network.net.model)])
+        return to_onnx(model, click_network.PLANES, click_network.OUTPUTS)
 
     def _start(self, model: torch.nn.Module, *, is_new: bool) -> bool:
         """Whether the encoder starts out trained."""

@@ -9,9 +9,8 @@ from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.names import DIGEST_NAME, LATEST, VERSION_NAME
 from headseg_runtime.bundle.reader import read_bundle
 from headseg_runtime.bundle.store import VersionRecord
-from headseg_runtime.errors import BundleError, StoreError
+from headseg_runtime.errors import BundleError, GateError, StoreError
 
-from ..errors import GateError
 from ..provenance import Provenance
 from .gates import GateRecord
 from .writable_store import FileNames, WritableStore

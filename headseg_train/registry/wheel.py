@@ -7,8 +7,8 @@ import re
 import sys
 
 from headseg_runtime.bundle.refs import PACKAGE_ENTRY_POINTS
+from headseg_runtime.errors import SettingsError
 
-from ..errors import SettingsError
 from .packing import zipped
 from .transfer import Found
 

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from headseg_runtime.image import geometry
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.results.outputs import draw_outlines
 
 from ..annotation.reader import Annotation
 from ..evaluation import tables
 from ..evaluation.evaluate import Evaluation, Row
-from ..settings import LabelSettings
 from . import html
 
 _PIXELS = 264

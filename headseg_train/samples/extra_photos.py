@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.errors import ArgumentError
+from headseg_runtime.errors import ArgumentError, SettingsError
 from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo, read_photo_bytes
 from headseg_runtime.image.points import checked_eyes
@@ -17,7 +17,6 @@ from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, read_limited
 from headseg_runtime.support.limits import ANNOTATION_BYTES
 
-from ..errors import SettingsError
 from ..settings import TrainingSettings
 
 _EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")

@@ -7,8 +7,7 @@ import numpy as np
 
 from headseg_runtime.image import geometry
 from headseg_runtime.image.frame import Frame
-
-from ..annotation.heads import LabelledHead
+from headseg_runtime.labelme.heads import LabelledHead
 
 # Ovals in a frame, as (y of the centre, half width, half height): the inner face, and a head with short hair.
 _FACE = (0.45, 0.85, 1.15)

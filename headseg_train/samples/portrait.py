@@ -9,8 +9,7 @@ from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.image import geometry
 from headseg_runtime.image.frame import Frame
 from headseg_runtime.image.pyramid import Pyramid
-
-from ..annotation.heads import LabelledHead
+from headseg_runtime.labelme.heads import LabelledHead
 
 # A little finer than the tightest crop, which has 53 pixels to the unit.
 UNIT_PIXELS = 56

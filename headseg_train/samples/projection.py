@@ -9,14 +9,15 @@ import numpy as np
 from headseg_runtime import polar
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.detect.detector import Detector
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.image import geometry
 from headseg_runtime.image.frame import Frame
+from headseg_runtime.labelme.heads import LabelledHead
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.settings import PolarSettings
 
-from ..annotation.heads import LabelledHead
 from ..annotation.reader import Annotation
-from ..errors import AnnotationError
-from ..settings import LabelSettings, Settings
+from ..settings import Settings
 from .extra_photos import ExtraPhoto, read_matte
 from .mending import without_neighbours
 from .portrait import UNIT_PIXELS, Portrait

@@ -9,11 +9,10 @@ from typing import TypeVar
 
 from headseg_runtime.bundle.archive import digest_of
 from headseg_runtime.detect.detector import Detector
-from headseg_runtime.errors import HeadsegError
+from headseg_runtime.errors import AnnotationError, HeadsegError
 from headseg_runtime.support.parallel import Workers
 
 from ..annotation.reader import annotation_files
-from ..errors import AnnotationError
 from ..fitting.convention import other_convention
 from ..fitting.prior import LabelCounts
 from ..settings import Settings

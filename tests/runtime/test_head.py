@@ -6,7 +6,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from headseg_runtime import ArgumentError
+from headseg_runtime.image.masks import filled, grown, pieces_with
+from headseg_runtime.image.patch import Patch
+from headseg_runtime.image.raster import fill_outline
+from headseg_runtime.outline.tracing import traced
 from tests.drawn import astronaut, draw_portrait, iou
+from tests.london import FRONT, SINGLES, labelled
 
 
 def distance_to_outline(head, point):
@@ -38,6 +43,62 @@ def test_every_correction_holds(astronaut_head, points):
         head = head.through(point)
     assert max(distance_to_outline(head, point) for point in points) < 0.01
     assert head.mask.shape == (512, 512)
+    assert not crosses_itself(head.outline)
+
+
+def crosses_itself(outline):
+    starts = outline @ (1, 1j)
+    sides = np.roll(starts, -1) - starts
+    # For each side, whether the ends of each other side lie on different hands of it.
+    hands = [(sides.conj()[:, None] * (ends - starts[:, None])).imag for ends in (starts, starts + sides)]
+    parted = hands[0] * hands[1] < -1e-12
+    return (parted & parted.T).any()
+
+
+@given(st.integers(0, 1000))
+def test_the_outline_of_any_mask_parts_its_pixels_exactly(seed):
+    mask = filled(np.random.default_rng(seed).random((12, 12)) < 0.55)
+    outline = traced(Patch(0, 0, mask))
+    inside = fill_outline(outline, (12, 12))
+    assert np.array_equal(inside, pieces_with(mask, inside))
+    assert not crosses_itself(outline)
+
+
+def jaw_clicks(truth):
+    jaw = np.argwhere((truth.parts == 4) & grown(truth.parts == 1, 1))[:, ::-1] + 0.5
+    return jaw[np.argsort(np.arctan2(*(jaw - truth.frame.origin).T))[np.linspace(0, len(jaw) - 1, 7).astype(int)]]
+
+
+@pytest.mark.parametrize("photo", [photo for photo in SINGLES if "front" in photo.name], ids=lambda photo: photo.stem)
+def test_seven_jaw_clicks_take_the_neck_in_any_order(segmenter, photo):
+    head, [truth] = segmenter.segment(photo), labelled(photo)[1]
+    clicks = jaw_clicks(truth)
+    corrected = head
+    for click in clicks[[3, 0, 6, 1, 5, 2, 4]]:
+        corrected = corrected.through(click)
+    assert np.array_equal(corrected.mask, head.through(*clicks).mask)
+    assert corrected.mask[truth.parts == 4].mean() < 0.1
+    assert corrected.mask[truth.parts == 1].mean() > 0.96
+    assert corrected.alpha[truth.parts == 4].mean() < 0.1
+    assert np.array_equal(corrected.mask[:90], head.mask[:90])
+    assert not crosses_itself(corrected.outline)
+
+
+def test_one_click_mends_a_hole_a_missing_lock_or_a_blob(segmenter):
+    head = segmenter.segment(FRONT)
+    faults = [((128, 150), 9, False), ((95, 80), 14, False), ((172, 110), 16, True), ((30, 30), 10, True)]
+    for point, radius, added in faults:
+        spoiled = head.painted([point], radius, keep=added)
+        wrong = spoiled.mask ^ head.mask
+        depth = cv2.distanceTransform(wrong.view(np.uint8), cv2.DIST_L2, 3)
+        click = np.unravel_index(depth.argmax(), depth.shape)[::-1]
+        mended = spoiled.drop(click) if added else spoiled.keep(click)
+        assert (mended.mask ^ head.mask).sum() < 0.35 * wrong.sum()
+        assert (mended.alpha[click[::-1]] > 0.5) != added
+
+
+def test_a_click_that_agrees_changes_nothing(astronaut_head):
+    assert np.array_equal(astronaut_head.keep((225, 120)).drop((450, 400)).mask, astronaut_head.mask)
 
 
 def test_a_correction_outside_the_photo_is_refused(astronaut_head):

@@ -8,9 +8,9 @@ import pytest
 from headseg_runtime import Segmenter
 from headseg_runtime.detect import detector
 from headseg_runtime.image import geometry
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_runtime.network import crop, evidence, head_network
 from headseg_train.evaluation.scoring import Summary, score_file
-from headseg_train.settings import LabelSettings
 from tests.london import PHOTOS
 
 # Each is a little under what the bundle scores. Raise them with a better bundle.

@@ -1,75 +1,79 @@
-// The edits of each photo, and the talk with the server, which keeps every edit on disk.
+// Joins the tools, the stage and the strip to the open photo.
 
+import { ask, Photo } from "./photo.js";
 import { Stage } from "./stage.js";
+import { Strip } from "./strip.js";
 
 const element = (id) => document.getElementById(id);
-const same = (one, other) =>
-  JSON.stringify([one?.eyes, one?.points]) === JSON.stringify([other?.eyes, other?.points]);
+const HINTS = {
+  through: "Click where the outline should pass. Drag a point to move it; right-click or hold it to remove it.",
+  keep: "Click a region that belongs to the head, such as a hat, a lock of hair or a hole.",
+  drop: "Click a region that does not belong to the head, such as a hand or a blob of background.",
+  brush: "Paint what belongs to the head. Scroll or pinch to zoom.",
+  eraser: "Paint what does not belong to the head. Scroll or pinch to zoom.",
+};
+const STATES = { done: "saved", changed: "not saved", untouched: "not saved" };
+const isStroke = (name) => name === "brush" || name === "eraser";
 
 const photos = new Map();
-let names = [];
 let wanted = 0;
 let current = null;
-let failure = "";
+let tool = "through";
+let failure = null;
 let previewing = false;
 let previewAddress = null;
 
+const shown = () => current?.heads[current.active] ?? { eyes: [], outline: [], rings: [], notice: "" };
+const eyesOf = (head) => head?.eyes ?? shown().eyes;
+
 const stage = new Stage(element("stage"), {
-  onClick: (point) => change((lists) => lists[lists.eyes.length < 2 ? "eyes" : "points"].push(point)),
-  onMove: ({ kind, index }, point, isFirst) => change((lists) => (lists[kind][index] = point), isFirst),
-  onRemove: ({ kind, index }) => change((lists) => lists[kind].splice(index, 1)),
+  onClick: (point) =>
+    changeHead((head) => {
+      if (shown().notice && eyesOf(head).length < 2) head.eyes = [...eyesOf(head), point];
+      else head.steps.push({ tool, points: [point] });
+    }),
+  onStroke: (points, radius) => changeHead((head) => head.steps.push({ tool, points, radius })),
+  onMove: ({ kind, index }, point, isFirst) =>
+    changeHead((head) => {
+      if (kind === "eyes") head.eyes = eyesOf(head).with(index, point);
+      else head.steps[index].points = [point];
+    }, isFirst),
+  onRemove: ({ kind, index }) =>
+    changeHead((head) => {
+      if (kind === "eyes") head.eyes = eyesOf(head).toSpliced(index, 1);
+      else head.steps.splice(index, 1);
+    }),
+  onOffer: ({ origin }) => addHead({ found: origin }),
 });
 
-async function ask(path, edit) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(edit) };
-  const response = await fetch(path, edit ? post : {}).catch(() => {
-    throw new Error("headseg edit has stopped, and did not get the last change.");
-  });
-  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
-  return response;
+function changeHead(apply, isNewStep = true) {
+  current?.change((heads) => apply(heads[current.active]), isNewStep);
+  refresh().catch(report);
 }
 
-function change(apply, isNewStep = true) {
-  if (!current) return;
-  const lists = structuredClone({ eyes: current.eyes, points: current.edit.points });
-  apply(lists);
-  if (isNewStep) current.history.push(current.edit);
-  const eyesMoved = String(lists.eyes) !== String(current.eyes);
-  setEdit({ eyes: eyesMoved ? lists.eyes : current.edit.eyes, points: lists.points });
+function addHead(seed) {
+  current.change((heads) => (current.active = heads.push({ ...seed, steps: [] }) - 1));
+  if (seed.eyes) choose("through");
+  return refresh().catch(report);
 }
 
-function setEdit(edit) {
-  failure = "";
-  current.edit = edit;
-  current.eyes = edit.eyes ?? current.eyes;
+async function refresh(always = false) {
+  const photo = current;
+  if (!photo) return;
+  failure = null;
   render();
-  send(current).catch(report);
-}
-
-// One request at a time for each photo: a drag skips the places that it has left already.
-async function send(photo) {
-  if (photo.sending) return;
-  photo.sending = true;
-  try {
-    while (photo.sent !== photo.edit) {
-      const edit = photo.edit;
-      const answer = await (await ask(`photos/${photo.index}/outline`, edit)).json();
-      Object.assign(photo, { sent: edit, outline: answer.outline, notice: answer.notice ?? "" });
-      if (edit === photo.edit) photo.eyes = answer.eyes;
-      render();
-    }
-  } finally {
-    photo.sending = false;
-  }
-  if (photo === current && previewing) await showPicture();
+  await photo.redraw(always);
+  strip.setStatus(photo.index, photo.status);
+  render();
+  if (photo === current && photo.isSent && previewing) await showPicture();
 }
 
 async function showPicture() {
   const photo = current;
   const edit = photo.edit;
-  const asCutout = previewing && photo.outline.length > 0;
+  const asCutout = previewing && shown().outline.length > 0;
   if (asCutout) {
-    const cutout = await (await ask(`photos/${photo.index}/preview`, edit)).blob();
+    const cutout = await photo.cutout();
     if (photo !== current || edit !== photo.edit || !previewing) return;
     URL.revokeObjectURL(previewAddress);
     previewAddress = URL.createObjectURL(cutout);
@@ -79,57 +83,123 @@ async function showPicture() {
 }
 
 async function open(index) {
-  if (index < 0 || index >= names.length) return;
-  wanted = index;
-  current = null;
-  failure = "";
+  if (index === undefined) return;
+  [wanted, current, failure] = [index, null, null];
   history.replaceState(null, "", `#${index + 1}`);
-  element("name").textContent = `${names[index]} (${index + 1} of ${names.length})`;
   stage.setPicture("");
+  strip.mark(index);
   render();
-  if (!photos.has(index)) {
-    const state = await (await ask(`photos/${index}`)).json();
-    if (!photos.has(index)) photos.set(index, { index, history: [], eyes: [], outline: [], notice: "", ...state });
-  }
+  photos.set(index, await Photo.open(index, photos.get(index)));
   if (wanted !== index) return;
   current = photos.get(index);
   stage.setSize(current.size);
-  render();
-  await Promise.all([showPicture(), send(current)]);
+  await Promise.all([showPicture(), refresh(true)]);
 }
 
 async function save() {
   const photo = current;
-  const edit = photo.edit;
-  const { backups } = await (await ask(`photos/${photo.index}/save`, edit)).json();
-  const notice = backups.length ? `What was there before is kept as ${backups.join(" and ")}.` : "";
-  failure = "";
-  Object.assign(photo, { saved_edit: edit, existing: [], notice });
+  const backups = await photo.save();
+  photo.opening = backups.length ? `What was there before is kept as ${backups.join(" and ")}.` : "";
+  failure = null;
+  strip.setStatus(photo.index, photo.status);
   render();
+  return photo;
+}
+
+function choose(name) {
+  tool = name;
+  for (const other of Object.keys(HINTS)) element(other).setAttribute("aria-pressed", other === tool);
+  element("width").hidden = !isStroke(tool);
+  element("hint").textContent = HINTS[tool];
+  stage.strokeWidth = isStroke(tool) ? Number(element("width").value) : 0;
+}
+
+function showFolder(folder) {
+  folder.photos.forEach(({ status }, index) => strip.setStatus(index, status));
+  element("parts").hidden = folder.without === null;
+  for (const box of partBoxes) box.checked = !folder.without?.includes(box.value);
+  element("build").textContent = folder.build;
+}
+
+function drawStage() {
+  const head = current?.edit.heads[current.active];
+  const middles = (current?.heads ?? []).filter(({ eyes }) => eyes.length === 2).map(({ eyes }) => eyes);
+  const isTaken = ({ origin: [x, y], unit }) =>
+    middles.some(([a, b]) => Math.hypot((a[0] + b[0]) / 2 - x, (a[1] + b[1]) / 2 - y) < unit);
+  const clicks = (head?.steps ?? []).map(({ tool: kind, points }, index) => ({ kind, index, at: points[0] }));
+  stage.draw({
+    ...shown(),
+    others: (current?.heads ?? []).filter((other) => other !== shown()).map(({ outline }) => outline),
+    offers: current?.heads.length ? current.found.filter((face) => !isTaken(face)) : [],
+    handles: [
+      ...eyesOf(head).map((at, index) => ({ kind: "eyes", index, at })),
+      ...clicks.filter(({ kind }) => !isStroke(kind)),
+    ],
+  });
+}
+
+function headButton(_, number) {
+  const button = Object.assign(document.createElement("button"), { textContent: `Head ${number + 1}` });
+  button.setAttribute("aria-pressed", number === current.active);
+  button.onclick = () => {
+    current.active = number;
+    refresh().catch(report);
+  };
+  return button;
 }
 
 function render() {
-  stage.draw(current?.outline ?? [], { eyes: current?.eyes ?? [], points: current?.edit.points ?? [] });
-  const existing = current?.existing.length ? `Saving keeps a .bak copy of ${current.existing.join(" and ")}.` : "";
-  element("notice").textContent = failure || current?.notice || existing;
-  element("state").textContent = !current ? "" : same(current.edit, current.saved_edit) ? "saved" : "not saved";
-  element("previous").disabled = wanted === 0;
-  element("next").disabled = wanted === names.length - 1;
-  element("undo").disabled = !current?.history.length;
-  element("save").disabled = element("preview").disabled = !current?.outline.length;
+  drawStage();
+  strip.showCount();
+  const heads = current?.edit.heads ?? [];
+  const canSave = heads.length > 0 && heads.every((_, number) => current.heads[number]?.outline.length);
+  element("heads").replaceChildren(...(heads.length > 1 ? heads.map(headButton) : []));
+  element("name").textContent = `${strip.names[wanted]} (${strip.order.indexOf(wanted) + 1} of ${strip.names.length})`;
+  element("message").textContent = failure?.message || shown().notice || current?.opening || "";
+  element("state").textContent = current?.isSent ? STATES[current.status] : current?.past.length ? "not saved" : "";
+  element("reload").hidden = !failure?.isConflict;
+  element("finished").hidden = !strip.isFinished;
+  element("remove").hidden = heads.length < 2;
+  const enabled = {
+    previous: strip.neighbour(wanted, -1) !== undefined,
+    next: strip.neighbour(wanted, 1) !== undefined,
+    undo: current?.past.length,
+    redo: current?.future.length,
+    add: current,
+    preview: shown().outline.length,
+    save: canSave,
+    accept: canSave,
+  };
+  for (const [id, isEnabled] of Object.entries(enabled)) element(id).disabled = !isEnabled;
 }
 
 function report(error) {
-  failure = error.message;
+  failure = error;
   render();
 }
 
 const actions = {
-  previous: { key: "arrowleft", run: () => open(wanted - 1) },
-  next: { key: "arrowright", run: () => open(wanted + 1) },
-  undo: { key: "z", run: async () => setEdit(current.history.pop()) },
-  fit: { key: "f", run: async () => stage.fit() },
+  previous: { key: "arrowleft", run: () => open(strip.neighbour(wanted, -1)) },
+  next: { key: "arrowright", run: () => open(strip.neighbour(wanted, 1)) },
+  undo: { key: "z", run: () => refresh(current.travel(current.past, current.future)) },
+  redo: { key: "y", run: () => refresh(current.travel(current.future, current.past)) },
+  fit: { key: "f", run: () => stage.fit() },
   save: { key: "s", run: save },
+  accept: { key: "a", run: async () => open(strip.nextToDo((await save()).index)) },
+  through: { key: "o", run: () => choose("through") },
+  keep: { key: "k", run: () => choose("keep") },
+  drop: { key: "d", run: () => choose("drop") },
+  brush: { key: "b", run: () => choose("brush") },
+  eraser: { key: "e", run: () => choose("eraser") },
+  add: { run: () => addHead({ eyes: [] }) },
+  reload: { run: () => open(wanted) },
+  remove: {
+    run: () => {
+      current.change((heads) => heads.splice(current.active, 1));
+      current.active = 0;
+      return refresh();
+    },
+  },
   preview: {
     key: "p",
     run: () => {
@@ -139,20 +209,37 @@ const actions = {
     },
   },
 };
+const guarded = (work) => () => Promise.resolve().then(work).catch(report);
 
-for (const [id, { key, run }] of Object.entries(actions)) {
-  element(id).addEventListener("click", () => run().catch(report));
-  addEventListener("keydown", (event) => {
-    const browserKey = event.altKey || ((event.ctrlKey || event.metaKey) && !"zs".includes(key));
-    if (event.key.toLowerCase() !== key || browserKey) return;
-    event.preventDefault();
-    element(id).click();
-  });
-}
-
+for (const [id, { run }] of Object.entries(actions)) element(id).addEventListener("click", guarded(run));
+addEventListener("keydown", (event) => {
+  const pressed = event.shiftKey && event.key.toLowerCase() === "z" ? "y" : event.key.toLowerCase();
+  const id = Object.keys(actions).find((name) => actions[name].key === pressed);
+  const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && !"zys".includes(pressed));
+  if (!id || isBrowsers || (event.target.type === "range" && pressed.startsWith("arrow"))) return;
+  event.preventDefault();
+  element(id).click();
+});
 addEventListener("beforeunload", (event) => {
-  if ([...photos.values()].some((photo) => photo.history.length && photo.sent !== photo.edit)) event.preventDefault();
+  if ([...photos.values()].some((photo) => photo.past.length && !photo.isSent)) event.preventDefault();
 });
 
-names = await (await ask("photos")).json();
-open(Math.min(Math.max(parseInt(location.hash.slice(1)) || 1, 1), names.length) - 1).catch(report);
+const partBoxes = [...element("parts").querySelectorAll("input")];
+element("parts").onchange = guarded(async () => {
+  const without = partBoxes.filter((box) => !box.checked).map((box) => box.value);
+  showFolder(await (await ask("folder", { without })).json());
+  await refresh(true);
+});
+element("width").oninput = () => choose(tool);
+element("doubtful").onchange = guarded(async () => {
+  await strip.sort(element("doubtful").checked);
+  await open(strip.nextToDo(strip.order.at(-1)) ?? wanted);
+});
+
+const folder = await (await ask("folder")).json();
+const names = folder.photos.map(({ name }) => name);
+const strip = new Strip(element("strip"), element("count"), names, (index) => open(index).catch(report));
+showFolder(folder);
+choose(tool);
+const asked = parseInt(location.hash.slice(1)) - 1;
+open(asked in names ? asked : (strip.nextToDo(names.length - 1) ?? 0)).catch(report);

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation.reader import Annotation
-from headseg_train.settings import LabelSettings
 from tests.commands import SCRIPTS, headseg
 from tests.drawn import iou
 from tests.london import FOUR, FRONT, TWO
@@ -151,3 +151,8 @@ def test_a_numbered_result_does_not_replace_a_photo():
 def test_refusals_write_nothing(options, message):
     assert message in headseg("segment", FRONT, "-o", "out", *options, status=2)
     assert not names_in(".")
+
+
+def test_keep_and_drop(segmenter):
+    headseg("segment", FRONT, "--keep", "190,110", "--drop", "128,205", "--output", "mask", "-o", "a.png")
+    assert np.array_equal(Image.open("a.png"), segmenter.segment(FRONT).keep((190, 110)).drop((128, 205)).mask * 255)

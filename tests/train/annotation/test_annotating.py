@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation import drafting
 from headseg_train.annotation.reader import Annotation
-from headseg_train.settings import LabelSettings
 from tests.commands import module, train
 from tests.drawn import astronaut_variant, iou, polygon_mask, shape
 from tests.london import FRONT

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from headseg_runtime.errors import AnnotationError
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation.reader import Annotation
-from headseg_train.errors import AnnotationError
 from headseg_train.samples.mending import without_neighbours
-from headseg_train.settings import LabelSettings
 from tests.commands import module
 from tests.drawn import draw_portrait, polygon_mask, shape, write_labelme
 

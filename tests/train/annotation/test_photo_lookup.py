@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.results.outputs import overlay
 from headseg_train.annotation.photo_lookup import PhotoIndex
-from headseg_train.errors import AnnotationError
 from tests.commands import ROOT, headseg, train
 from tests.london import FRONT, copy_annotated
 

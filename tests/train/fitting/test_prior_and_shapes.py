@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 
 from headseg_runtime import polar
 from headseg_runtime.image.frame import Frame
-from headseg_train.annotation.heads import LabelledHead
+from headseg_runtime.labelme.heads import LabelledHead
 from headseg_train.fitting.prior import LabelCounts, fit_prior, make_trimap
 from headseg_train.fitting.shapes import augmented, complete_radii, fit_shapes
 from headseg_train.metrics import boundary_f, iou, mean_interval

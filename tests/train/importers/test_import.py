@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation.reader import Annotation
-from headseg_train.settings import LabelSettings
 from tests.commands import module, train
 from tests.drawn import draw_portrait, iou
 

@@ -25,7 +25,9 @@ def walls():
     Image.fromarray(data.coffee()).save("walls/a.jpg")
 
 
-@pytest.mark.parametrize(("name", "planes"), [("HeadFeatures", 6), ("DetectorNet", 3), ("MatteNet", 4)])
+@pytest.mark.parametrize(
+    ("name", "planes"), [("HeadFeatures", 6), ("DetectorNet", 3), ("MatteNet", 4), ("ClickNet", 8)]
+)
 def test_the_onnx_computes_what_torch_does(name, planes):
     torch = module("torch")
     from headseg_train.nets import models
@@ -94,19 +96,32 @@ def test_the_detector_is_fine_tuned_on_request(walls, segmenter):
 
 def test_the_matting_network_trains_from_mattes(walls, segmenter):
     module("torch")
-    from headseg_train import matting
+    from headseg_train import package_networks
 
     copy_annotated(SINGLES[:3], "annotations")
     segmenter.segment(SINGLES[0]).cutout().save(f"{SINGLES[0].stem}.png")
     Path("mattes").mkdir()
     shutil.move(f"{SINGLES[0].stem}.png", "mattes")
-    Path("c.toml").write_text('[training]\nmatte_steps = 25\nencoder = ""\nmattes = "mattes"\nbackgrounds = "walls"')
-    matting.main(Path("annotations"), Path("c.toml"), Path("matte.onnx"))
+    Path("c.toml").write_text('[training]\nencoder = ""\nmattes = "mattes"\nbackgrounds = "walls"')
+    package_networks.matte(Path("annotations"), Path("c.toml"), Path("matte.onnx"), (20, 5))
     net = OnnxNet(Path("matte.onnx").read_bytes(), "matte", ("line",))
     planes = np.zeros((4, 64, 64), np.float32)
     planes[3] = np.where(np.arange(64) < 32, 1, -1)
     offsets = net(planes)[0][3]
     assert offsets[:, :8].mean() > 0.5 > offsets[:, -8:].mean()
+
+
+def test_the_click_network_trains(walls):
+    module("torch")
+    from headseg_train import package_networks
+
+    copy_annotated(SINGLES[:3], "annotations")
+    Path("c.toml").write_text('[training]\nencoder = ""\nbackgrounds = "walls"')
+    package_networks.clicks(Path("annotations"), Path("c.toml"), Path("clicks.onnx"), 10)
+    planes = np.zeros((8, 64, 64), np.float32)
+    planes[3] = np.where(np.arange(64) < 32, 1, -1)
+    [[logits]] = OnnxNet(Path("clicks.onnx").read_bytes(), "clicks", ("head",))(planes)
+    assert logits[:, :16].min() > 0 > logits[:, -16:].max()
 
 
 def test_other_training_code_does_not_reuse_a_checkpoint(monkeypatch):

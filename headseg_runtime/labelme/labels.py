@@ -3,13 +3,24 @@
 from functools import cache
 from typing import Literal
 
-from headseg_runtime.parts import Part
-
-from ..settings import LabelSettings
+from ..parts import Part
+from ..settings import Section
 
 Role = Literal["head", "eye", "unknown", "background", "ignore"]
 # Later roles win, so that listing `neck` under `ignore` needs no second change.
 _ROLES: tuple[Role, ...] = ("head", "eye", "unknown", "background", "ignore")
+
+
+class LabelSettings(Section):
+    head: tuple[str, ...] = ("head",)
+    face: tuple[str, ...] = ("face", "skin", "ear", "left_ear", "right_ear")
+    hair: tuple[str, ...] = ("hair",)
+    headwear: tuple[str, ...] = ("headwear", "hat")
+    neck: tuple[str, ...] = ("neck",)
+    eye: tuple[str, ...] = ("eye", "left_eye", "right_eye", "eye_left", "eye_right", "l_eye", "r_eye")
+    background: tuple[str, ...] = ("_background_",)
+    unknown: tuple[str, ...] = ("__ignore__",)
+    ignore: tuple[str, ...] = ()
 
 
 def plain(label: str) -> str:

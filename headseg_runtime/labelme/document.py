@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.settings import describe
-from headseg_runtime.support import limits
-from headseg_runtime.support.files import read_limited
-
+from ..bundle.archive import digest_of
 from ..errors import AnnotationError
+from ..settings import describe
+from ..support import limits
+from ..support.files import read_limited
 from .labels import plain
 
 Coordinate = Annotated[float, Field(allow_inf_nan=False, gt=-100_000, lt=100_000)]
@@ -66,7 +65,10 @@ def read_json(path: Path) -> Any:
 
 
 def read_document(path: Path) -> Document:
-    fields = read_json(path)
+    return as_document(read_json(path), path)
+
+
+def as_document(fields: Any, path: Path) -> Document:
     if not isinstance(fields, dict) or "shapes" not in fields:
         raise AnnotationError(f"{path}: not a labelme file; convert it with `headseg-train import`, or move it away")
     try:

@@ -6,16 +6,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from headseg_runtime.image import geometry
-from headseg_runtime.image.frame import Frame
-from headseg_runtime.image.points import LEAST_EYE_DISTANCE
-from headseg_runtime.outline.tracing import filled
-
 from ..errors import AnnotationError
-from ..settings import LabelSettings
+from ..image import geometry
+from ..image.frame import Frame
+from ..image.masks import filled
+from ..image.points import LEAST_EYE_DISTANCE
 from .document import Shape, name_shape
 from .drawing import centre_of, draw_shape
-from .labels import part_of, role_of
+from .labels import LabelSettings, part_of, role_of
 
 _UNKNOWN = 255
 _MOST_HEADS = 100

@@ -6,10 +6,8 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from headseg_runtime.errors import PhotoError
-from headseg_runtime.image.photo import opened_image
-
-from ..errors import AnnotationError
+from ..errors import AnnotationError, PhotoError
+from ..image.photo import opened_image
 from .document import Shape
 
 

@@ -1,0 +1,1 @@
+"""Reads and writes labelme files, for the editor and the trainer alike."""

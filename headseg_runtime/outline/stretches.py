@@ -1,0 +1,64 @@
+"""Several points on one side of the outline move the whole stretch between them."""
+
+import itertools
+
+import cv2
+import numpy as np
+
+from ..image import geometry
+from ..image.frame import Frame
+from ..image.masks import depth_of, grown
+from .sheet import Sheet
+
+# In units. Points further apart than this are about different places.
+LINK = 1.0
+# In units. A curve that stays nearer to the outline than this confirms it.
+APART = 0.1
+# A stretch moves if this share of the curve between its points lies on one side.
+_ONE_SIDED = 0.85
+_SAMPLES = 24
+# In radians. A row of points reaches this far past its ends, where the old outline comes in.
+OVERHANG = 0.0
+
+
+def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray:
+    """Gives the cells along the new stretches."""
+    # From here, all of a usual head's outline is in view, so the angle orders the points along it.
+    middle = complex(*sheet.place_of(geometry.transform(frame.to_photo, np.array([0.7 * frame.centre, 0.0]))))
+    offsets = sorted((complex(*sheet.place_of(point)) - middle for point in points), key=np.angle)
+    before, along = sheet.mask, np.zeros(sheet.level.shape, np.uint8)
+    depth, removed, added = depth_of(before), [], []
+    for first, second in itertools.pairwise([*offsets, offsets[0]]):
+        turn = np.angle(second * first.conjugate())
+        if not (turn > 0 and abs(second - first) < LINK * sheet.unit):
+            continue
+        # The radius changes evenly with the angle, so the curve is as round as a head.
+        rays = np.exp(1j * (np.angle(first) + np.linspace(0, turn, _SAMPLES)))
+        curve = middle + rays * np.linspace(abs(first), abs(second), _SAMPLES)
+        places = _as_points(curve)[None]
+        apart = geometry.sample(depth, places)[0]
+        if apart.max() < APART * sheet.unit:
+            continue
+        inside = geometry.nearest(before.view(np.uint8), places)[0][apart > 1.5].mean()
+        if inside > _ONE_SIDED:
+            removed.append(np.append(curve, middle + rays[::-1] * sum(sheet.size)))
+        elif inside < 1 - _ONE_SIDED:
+            added.append(np.append(curve, middle))
+        else:
+            continue
+        cv2.polylines(along, [places[0].astype(np.int32)], False, (1,))
+    np.minimum(sheet.level, 0.5 - _coverage(removed, sheet.size), out=sheet.level)
+    np.maximum(sheet.level, _coverage(added, sheet.size) - 0.5, out=sheet.level)
+    return grown(along > 0, 3)
+
+
+def _as_points(numbers: np.ndarray) -> np.ndarray:
+    return np.column_stack([numbers.real, numbers.imag])
+
+
+def _coverage(polygons: list[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
+    """How much of each cell they cover, from four times the resolution."""
+    fine = np.zeros((4 * size[1], 4 * size[0]), np.uint8)
+    for polygon in polygons:
+        cv2.fillPoly(fine, [(4 * _as_points(polygon)).astype(np.int32)], (255,))
+    return cv2.resize(fine, size, interpolation=cv2.INTER_AREA) / np.float32(255)
