@@ -20,7 +20,7 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def matte(annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (15_000, 8_000)) -> None:
+def matte(annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (15_000, 6_500)) -> None:
     write_output(file, _trainer(annotations, config, FINE_UNIT_PIXELS).matting_network(steps), overwrite=True)
 
 

@@ -24,21 +24,23 @@ from .votes import CELL, CLOSE_UP_UNIT, frame_at, sharpened
 Box: TypeAlias = tuple[float, float, float, float]
 
 # The first search sees the photo's longer side at this size, and each later one at twice that of the last.
-_FIRST_PIXELS = 64
+FIRST_PIXELS = 64
 # In photo pixels for each of the search's. A face 24 pixels wide then has a unit of almost 8.
-_FINEST_STEP = 1.4
+FINEST_STEP = 1.4
 # A face with a smaller unit is left to the next search, which sees it better.
-_SURE_UNIT = 6.5
+SURE_UNIT = 6.5
 # In a search's pixels. Tiles bound the memory, and overlap by more than a face that no coarser search finds.
 _TILE, _OVERLAP = 768, 32
 # In a search's pixels around a place: the furthest that a head there has its eyes.
 _SURROUNDINGS = 80
-_CLOSE_UP_PIXELS = 96
-_CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
+CLOSE_UP_PIXELS, CLOSE_UPS = 96, 3
+# Those around the close-up's face. A neighbour's may be in view too.
+CLOSE_UP_CELLS = np.s_[3:7, 4:8]
+CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
 # A proposal costs only a close-up, so it needs little evidence. From 2 up, hardly anything but a face is confirmed.
-_PROPOSAL_LOGIT, _FACE_LOGIT = -2.5, 2.0
+PROPOSAL_LOGIT, FACE_LOGIT = -2.5, 2.0
 # In units. A close-up that moves the frame further was badly placed, and is taken again.
-_SETTLED = 0.15
+SETTLED = 0.15
 # In units. Even two people who kiss have their eyes further apart.
 _SAME_FACE = 0.8
 
@@ -47,20 +49,25 @@ class Detector:
     def __init__(self, model: bytes) -> None:
         self.net = OnnxNet(model, "detector", planes.OUTPUTS)
 
+    @property
+    def knows_pose(self) -> bool:
+        """False for the eye locator of format 1."""
+        return len(self.net(np.zeros((3, 32, 32), np.float32))[0]) == planes.PLANES
+
     def searches(self, photo: Pyramid, around: Box | None = None) -> Iterator[list[Frame]]:
         """The new faces of each search that has any, the largest first. A later search adds smaller faces."""
-        step, found = max(photo.size) / _FIRST_PIXELS, list[Frame]()
+        step, found = max(photo.size) / FIRST_PIXELS, list[Frame]()
         while True:
-            is_last, known = step <= _FINEST_STEP, len(found)
+            is_last, known = step <= FINEST_STEP, len(found)
             for _, proposal in self.propose(photo, step, around):
-                if (is_last or proposal.unit > _SURE_UNIT * step) and _is_new(proposal, found):
+                if (is_last or proposal.unit > SURE_UNIT * step) and _is_new(proposal, found):
                     face = self._confirm(photo, proposal)
                     found += [face] if face and _is_new(face, found) else []
             if found[known:]:
                 yield largest_first(found[known:])
             if is_last:
                 return
-            step = max(step / 2, _FINEST_STEP)
+            step = max(step / 2, FINEST_STEP)
 
     def faces(self, photo: Pyramid, around: Box | None = None) -> Iterator[Frame]:
         return itertools.chain.from_iterable(self.searches(photo, around))
@@ -77,7 +84,7 @@ class Detector:
         return face.with_eyes(eyes) if is_turned or is_inverted else given
 
     def propose(
-        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = _PROPOSAL_LOGIT
+        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = PROPOSAL_LOGIT
     ) -> list[tuple[float, Frame]]:
         """What looks like a face when the photo is shrunk by `step`, with its logit; the likeliest first."""
         low, high = np.zeros(2), np.array(photo.size) / step
@@ -102,23 +109,23 @@ class Detector:
         return self._close_up(photo, face)[0]
 
     def _close_up(self, photo: Pyramid, face: Frame) -> tuple[float, Frame]:
-        to_photo = face.to_photo @ _CLOSE_UP_TO_FACE
-        votes, eye_offsets = self._look(photo, to_photo, (_CLOSE_UP_PIXELS, _CLOSE_UP_PIXELS))
-        # Among the cells around the close-up's centre, since a neighbour's face may be in view.
-        row, column = np.add(divmod(int(votes[planes.LOGIT, 3:7, 4:8].argmax()), 4), (3, 4))
+        to_photo = face.to_photo @ CLOSE_UP_TO_FACE
+        votes, eye_offsets = self._look(photo, to_photo, (CLOSE_UP_PIXELS, CLOSE_UP_PIXELS))
+        around = votes[planes.LOGIT][CLOSE_UP_CELLS]
+        row, column = np.add(np.unravel_index(around.argmax(), around.shape), [part.start for part in CLOSE_UP_CELLS])
         seen = sharpened(frame_at(votes, row, column), eye_offsets).moved(to_photo)
         return float(votes[planes.LOGIT, row, column]), seen
 
     def _confirm(self, photo: Pyramid, face: Frame) -> Frame | None:
-        for _ in range(3):
+        for _ in range(CLOSE_UPS):
             proposed, (logit, face) = face, self._close_up(photo, face)
-            if logit < _PROPOSAL_LOGIT:
+            if logit < PROPOSAL_LOGIT:
                 return None
-            if logit > _FACE_LOGIT and _moved_by(proposed, face) < _SETTLED:
+            if logit > FACE_LOGIT and _moved_by(proposed, face) < SETTLED:
                 break
         return (
             _with_usable_eyes(face, photo.size)
-            if logit > _FACE_LOGIT and geometry.is_inside(face.origin, photo.size)
+            if logit > FACE_LOGIT and geometry.is_inside(face.origin, photo.size)
             else None
         )
 

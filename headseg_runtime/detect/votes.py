@@ -15,10 +15,12 @@ OUTPUTS = ("votes", "eye_offsets")
 # log of the unit, the direction of the x axis, `Frame.frontality` and `Frame.centre`.
 LOGIT, X, Y, LOG_UNIT, COS, SIN, FRONTALITY, CENTRE = range(8)
 PLANES, FORMAT_1_PLANES = 8, 5
+# The logits of a format-1 network run this much higher.
+FORMAT_1_EXCESS = 2
 # A face is confirmed upright at this size, where the eye offsets are valid.
 CLOSE_UP_UNIT = 28
 # Frontalities: below the first, the nose hides the far eye; above the second, the eye distance is the unit.
-BOTH_EYES_SEEN, _FRONTAL = 0.7, 0.95
+BOTH_EYES_SEEN, FRONTAL = 0.7, 0.95
 
 
 def in_full(votes: np.ndarray) -> np.ndarray:
@@ -26,9 +28,15 @@ def in_full(votes: np.ndarray) -> np.ndarray:
     if len(votes) == PLANES:
         return votes
     tilt = votes[COS]
-    # Its logits run higher: it confirmed a face from 4 up.
     return np.stack(
-        [votes[LOGIT] - 2, *votes[X:COS], np.cos(tilt), np.sin(tilt), np.ones_like(tilt), np.zeros_like(tilt)]
+        [
+            votes[LOGIT] - FORMAT_1_EXCESS,
+            *votes[X:COS],
+            np.cos(tilt),
+            np.sin(tilt),
+            np.ones_like(tilt),
+            np.zeros_like(tilt),
+        ]
     )
 
 
@@ -51,6 +59,6 @@ def sharpened(frame: Frame, eye_offsets: np.ndarray) -> Frame:
     if frame.frontality < BOTH_EYES_SEEN:
         return frame
     eyes = frame.eyes + CELL * geometry.sample(np.dstack(tuple(eye_offsets)), frame.eyes[None] / CELL)[0]
-    if frame.frontality < _FRONTAL or geometry.eye_distance(eyes) < CELL:
+    if frame.frontality < FRONTAL or geometry.eye_distance(eyes) < CELL:
         return frame.with_eyes(eyes)
     return replace(Frame.of(eyes), centre=frame.centre)

@@ -6,7 +6,7 @@ import numpy as np
 from . import geometry
 
 # Bilinear sampling aliases visibly once samples lie further apart than this many pixels.
-_WIDEST_STEP = 1.5
+WIDEST_STEP = 1.5
 
 
 class Pyramid:
@@ -28,7 +28,7 @@ class Pyramid:
 
     def _level_for(self, step: float) -> tuple[np.ndarray, int]:
         level, shrink = self.image, 1
-        while step > _WIDEST_STEP * shrink and min(level.shape[:2]) > 1:
+        while step > WIDEST_STEP * shrink and min(level.shape[:2]) > 1:
             shrink *= 2
             if shrink not in self._levels:
                 height, width = level.shape[0] // 2, level.shape[1] // 2

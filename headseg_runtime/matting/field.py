@@ -19,11 +19,13 @@ REACH = 0.35
 # Only a correction far from the head makes the picture this large; the network then sees it smaller.
 _MOST_PIXELS = 1024
 # Below this, and as near to 1, alpha is the network's noise. It would leave haze around a head and pinholes in it.
-_FAINT = 0.03
+FAINT = 0.03
 # In cells, of which a unit has 32: this near to a cut that the photo does not show, the mask stands.
-_SEAM = 3
+SEAM = 3
 # In units and in the photo's pixels: the width of the edge along such a cut is the larger of these.
 _CUT_WIDTH = (0.015, 1.3)
+# The y of its middle, its half width and its half height. It covers any face from brow to chin.
+FACE_OVAL = (0.55, 1.05, 1.45)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def field_over(box: Box, photo: Pyramid, frame: Frame, mask: Patch, settled: Seq
     to_photo, coverage = seen_to_photo @ geometry.scaling(2), _halved(seen_mask)
     for patch in settled:
         if overlap(patch.box, box):
-            near = grown(_halved(seen(patch)) > 0, _SEAM)
+            near = grown(_halved(seen(patch)) > 0, SEAM)
             edge = max(_CUT_WIDTH[0] * frame.unit, _CUT_WIDTH[1]) / (2 * step)
             # A step that is blurred by one cell rises by 0.4 in a cell.
             smooth = 0.5 + (cv2.GaussianBlur(coverage / np.float32(255), (0, 0), 1)[near] - 0.5) * max(2.5 / edge, 1)
@@ -67,9 +69,9 @@ def field_over(box: Box, photo: Pyramid, frame: Frame, mask: Patch, settled: Seq
     alpha, inside = apply_line(line, _halved(rgb)), coverage > 127
     reach = round(REACH * frame.unit / (2 * step))
     # Specks that float beside the head are clear too.
-    is_clear = ~grown(pieces_with((alpha > 255 * _FAINT) & grown(inside, reach), inside), 1)
+    is_clear = ~grown(pieces_with((alpha > 255 * FAINT) & grown(inside, reach), inside), 1)
     on_face = _face_oval(geometry.inverse(to_photo) @ frame.to_photo, inside.shape) & ~grown(~inside, 2)
-    is_opaque = on_face | ~grown(alpha < 255 * (1 - _FAINT), 1)
+    is_opaque = on_face | ~grown(alpha < 255 * (1 - FAINT), 1)
     is_clear &= ~is_opaque
     cv2.copyTo(np.zeros_like(line), (is_clear | is_opaque).view(np.uint8), line)
     line[..., 3] += is_opaque
@@ -87,7 +89,8 @@ def _halved(image: np.ndarray) -> np.ndarray:
 
 
 def _face_oval(from_face: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Covers any face from brow to chin."""
     turns = np.linspace(0, 2 * np.pi, 24)
-    oval = geometry.transform(from_face, np.column_stack([1.05 * np.cos(turns), 0.55 + 1.45 * np.sin(turns)]))
+    oval = geometry.transform(
+        from_face, np.column_stack([FACE_OVAL[1] * np.cos(turns), FACE_OVAL[0] + FACE_OVAL[2] * np.sin(turns)])
+    )
     return cv2.fillConvexPoly(np.zeros(shape, np.uint8), oval.astype(np.int32), (1,)).view(np.bool_)

@@ -10,8 +10,8 @@ from ..support.onnx_net import color_planes
 
 PLANES = 6
 # In units. A head reaches a little further below the eyes than above them.
-_CENTRE_Y = 0.35
-_NARROWEST_SPAN = 3.6
+CENTRE_Y = 0.35
+NARROWEST_SPAN = 3.6
 
 
 def crop_to_face(photo_corners: np.ndarray, centre_x: float, span: float, pixels: int) -> np.ndarray:
@@ -19,10 +19,10 @@ def crop_to_face(photo_corners: np.ndarray, centre_x: float, span: float, pixels
 
     The crop shrinks to the photo, so that a tight portrait is seen at a higher resolution.
     """
-    centre = np.array([centre_x, _CENTRE_Y])
+    centre = np.array([centre_x, CENTRE_Y])
     low = np.maximum(photo_corners.min(axis=0), centre - span / 2)
     high = np.minimum(photo_corners.max(axis=0), centre + span / 2)
-    side = max(float((high - low).max()), _NARROWEST_SPAN)
+    side = max(float((high - low).max()), NARROWEST_SPAN)
     return geometry.scaling(side / pixels, (low + high - side) / 2)
 
 

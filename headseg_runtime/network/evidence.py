@@ -16,9 +16,9 @@ from .head_network import LOGITS_TO_CROP, HeadNetwork
 from .tidying import tidied
 
 # The crop widens by these factors in turn for as long as it cuts through the head.
-_WIDENINGS = (1.0, 1.4, 2.1)
+WIDENINGS = (1.0, 1.4, 2.1)
 # Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
-_SECOND_LOOK = 0.03
+SECOND_LOOK = 0.03
 # Logits are enlarged as bytes, with this many steps to one. That is quicker, and takes a quarter of the memory.
 _STEPS = 8
 
@@ -26,11 +26,11 @@ _STEPS = 8
 class NetworkEvidence:
     def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork) -> None:
         self._photo = photo
-        for widening in _WIDENINGS:
+        for widening in WIDENINGS:
             crop = Crop(photo, frame, network.settings.span * widening, network.settings.pixels)
             covered = np.ascontiguousarray(crop.covered[::2, ::2])
             logits = network.logits(crop, network.features(crop))
-            if _doubt(logits[0], covered) > _SECOND_LOOK:
+            if _doubt(logits[0], covered) > SECOND_LOOK:
                 logits = (logits + network.mirrored_logits(crop)) / 2
             self._to_photo = crop.to_photo @ LOGITS_TO_CROP
             self._of_head, self._of_parts = tidied(logits[0], covered, crop.to_face @ LOGITS_TO_CROP), logits[1:]

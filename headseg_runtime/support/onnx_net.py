@@ -39,13 +39,13 @@ class OnnxNet:
         """The outputs, each (channels, height, width), for one input of that form."""
         try:
             with self._loading:
-                self._session = self._session or _load(self.model)
+                self._session = self._session or load_session(self.model)
             return [output[0] for output in self._session.run(self._outputs, {"planes": planes[None]})]
         except Exception as error:  # onnxruntime's errors share no other base
             raise BundleError(f"onnxruntime cannot run the {self.name}: {error}") from error
 
 
-def _load(model: bytes) -> Any:
+def load_session(model: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

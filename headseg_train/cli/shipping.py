@@ -14,11 +14,16 @@ WithNames = Annotated[bool, typer.Option("--with-names", help="Also copy the ann
 
 
 def export(ref: Ref, file: Path, overwrite: Overwrite = False, as_json: Json = False) -> None:
-    """Write a bundle to a file."""
+    """Write a bundle to a file or, if its name ends in .onnx, the whole pipeline as one ONNX graph."""
     from ..registry.transfer import find
 
     found = find(ref)
-    _write(file, found.data, overwrite)
+    data = found.data
+    if file.suffix.lower() == ".onnx":
+        from ..shipping.single_file import single_file
+
+        data = single_file(found.bundle)
+    _write(file, data, overwrite)
     report_one({"file": str(file), "digest": found.bundle.digest}, f"Wrote {file}", as_json)
 
 
@@ -26,18 +31,28 @@ def package(
     ref: Ref,
     name: Annotated[str, typer.Option(help="The package's name, which loads the bundle.")] = "headseg_bundle",
     version: Annotated[str | None, typer.Option(help="By default the store's version and the digest.")] = None,
+    npm: Annotated[bool, typer.Option("--npm", help="Build a package for Node and browsers instead.")] = False,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR")] = Path("dist"),
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Build a wheel that an app installs and loads by name."""
     from ..registry.transfer import find
-    from ..registry.wheel import make_wheel
+    from ..shipping.single_file import why_not_exportable
+    from ..shipping.tarball import make_tarball
+    from ..shipping.wheel import make_wheel
 
-    module, file_name, wheel = make_wheel(find(ref), name, version)
-    _write(out / file_name, wheel, overwrite)
-    message = f'Wrote {out / file_name}\nInstall it beside headseg, then: Segmenter.load("{module}")'
-    report_one({"file": str(out / file_name), "name": module}, message, as_json)
+    found = find(ref)
+    if npm:
+        file_name, data = make_tarball(found, name, version)
+        usage = f'Install it with npm, then: import {{ cutout }} from "{name}"'
+    else:
+        name, file_name, data = make_wheel(found, name, version)
+        usage = f'Install it with pip, then: {name}.cutout("photo.jpg")'
+        if reason := why_not_exportable(found.bundle):
+            usage = f'Install it beside headseg, then: Segmenter.load("{name}")\nIt cannot work alone, since {reason}.'
+    _write(out / file_name, data, overwrite)
+    report_one({"file": str(out / file_name), "name": name}, f"Wrote {out / file_name}\n{usage}", as_json)
 
 
 def push(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from headseg_runtime.bundle.archive import digest_of
@@ -78,7 +77,7 @@ class Trainer:
     def detector(self, base: Detector | None) -> Detector:
         """Fine-tunes `base`, or without one trains from the start."""
         torch.manual_seed(self.settings.seed)
-        if base and len(base.net(np.zeros((3, 32, 32), np.float32))[0]) != votes.PLANES:
+        if base and not base.knows_pose:
             raise SettingsError(
                 "the base is of format 1, whose eye locator cannot be fine-tuned; use --network scratch"
             )

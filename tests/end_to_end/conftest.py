@@ -1,12 +1,15 @@
 import functools
 import http.server
 import os
+import shutil
+import subprocess
+import sys
 import threading
 import uuid
 
 import pytest
 
-from tests.commands import module, unavailable
+from tests.commands import ROOT, module, program, unavailable
 
 
 @pytest.fixture
@@ -50,3 +53,40 @@ def web_server(tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+@pytest.fixture(scope="session")
+def checkout(tmp_path_factory):
+    """A repository of the work tree as it is now."""
+    folder, git = tmp_path_factory.mktemp("checkout"), program("git")
+    for name in run(git, "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for step in (["init", "-q"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-qm", "test"]):
+        run(git, *step, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def plain_environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", folder)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="session", params=["wheel", "git"])
+def installed(request, checkout, plain_environment, tmp_path_factory):
+    """The scripts of a headseg without extras, installed from a built wheel or from a git URL."""
+    pip, target = plain_environment / "pip", f"git+{checkout.as_uri()}"
+    if request.param == "wheel":
+        dist = tmp_path_factory.mktemp("dist")
+        run(pip, "wheel", "-q", "--no-deps", "-w", dist, checkout)
+        [target] = dist.iterdir()
+    run(pip, "uninstall", "-qy", "headseg")
+    run(pip, "install", "-q", "--no-compile", target)
+    return plain_environment

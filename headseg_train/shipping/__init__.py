@@ -1,0 +1,1 @@
+"""A bundle for apps without headseg: one ONNX file, a light wheel, and an npm package."""

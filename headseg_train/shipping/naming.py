@@ -1,0 +1,17 @@
+"""The names and versions of packages."""
+
+import re
+
+from headseg_runtime.errors import SettingsError
+
+from ..registry.transfer import Found
+
+
+def checked_version(given: str | None, found: Found, *, numbers: int) -> str:
+    """With at least this many numbers. By default it is the store's version, and the digest after a plus."""
+    if given is not None and not re.fullmatch(r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*))*", given):
+        raise SettingsError(f"--version must be numbers and dots, such as 1.2.0, not {given!r}")
+    version = given or (found.version or "v0")[1:]
+    version += ".0" * (numbers - 1 - version.count("."))
+    # The digest tells apart two stores' versions of one number. A letter keeps pip from reading it as a number.
+    return version if given else f"{version}+d{found.bundle.digest[:12]}"

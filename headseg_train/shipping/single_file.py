@@ -1,0 +1,82 @@
+"""A bundle's whole pipeline as one ONNX file. docs/apps.md gives its contract."""
+
+from pathlib import Path
+
+import numpy as np
+from onnx import helper
+
+from headseg_runtime import NoFaceError, Segmenter, __version__
+from headseg_runtime.bundle.contents import Bundle
+from headseg_runtime.errors import BundleError
+from headseg_runtime.image.photo import read_photo
+from headseg_runtime.support.onnx_net import load_session
+
+from ..metrics import iou
+from ..provenance import Provenance
+from .finding import frame_of, largest_face
+from .graph import BYTE, FLOAT, Graph, Value, ints
+from .matting import results
+from .segmenting import head_logits
+
+# From the Face Research Lab London Set (DeBruine and Jones 2017, CC BY 4.0), on a Poly Haven background (CC0).
+_SAMPLE = Path(__file__).with_name("sample.jpg")
+# The two agree at 0.99 on most photos. One picture gets more slack than their mean.
+_LEAST_AGREEMENT = 0.97
+_MATTE_CREDIT = (
+    "The matting network is headseg's (MIT). It learnt from the data that the default bundle's card credits."
+)
+
+
+def why_not_exportable(bundle: Bundle) -> str | None:
+    if bundle.network is None:
+        return "it has no network, and the color method runs only in headseg; build it with a --base that has one"
+    if bundle.detector is None:
+        return "it has no detector to find a face with; build it with a --base that has one"
+    return None
+
+
+def single_file(bundle: Bundle) -> bytes:
+    """It is tried against the runtime before it is handed out."""
+    if reason := why_not_exportable(bundle):
+        raise BundleError(f"this bundle cannot be one ONNX file: {reason}")
+    data, rgb = _written(bundle), read_photo(_SAMPLE).image
+    [alpha] = load_session(data).run(["alpha"], {"image": rgb})
+    try:
+        agreement = iou(alpha > 0.5, Segmenter(bundle).segment(rgb).alpha > 0.5)
+    except NoFaceError:
+        agreement = float(not alpha.any())
+    if agreement < _LEAST_AGREEMENT:
+        raise BundleError(f"the ONNX file agrees with headseg at an IoU of only {agreement:.3f}, so it was not written")
+    return data
+
+
+def _written(bundle: Bundle) -> bytes:
+    graph, network = Graph(), bundle.network
+    assert network and bundle.detector
+    image = Value(graph, "image")
+    photo = image.op("Unsqueeze", ints(0))
+    face = largest_face(photo, bundle.detector)
+
+    def with_a_face() -> list[Value]:
+        return [*results(photo, face, *head_logits(photo, face, network), network), face[5].op("Sigmoid")]
+
+    def without() -> list[object]:
+        blank = image.op("Shape").part(0, 0, 2).op("ConstantOfShape")
+        return [blank, blank.to(BYTE), np.zeros(4), np.zeros(1)]
+
+    sides = ["height", "width"]
+    outputs = [("alpha", FLOAT, sides), ("parts", BYTE, sides), ("box", FLOAT, [4]), ("score", FLOAT, [1])]
+    values = graph.either(frame_of(face).scale > 0, [kind for _, kind, _ in outputs], with_a_face, without)
+    described = {value: helper.make_tensor_value_info(*output) for value, output in zip(values, outputs, strict=True)}  # type: ignore[arg-type]
+    model = graph.model(helper.make_tensor_value_info("image", BYTE, [*sides, 3]), described)
+    made = Provenance.of(bundle)
+    model.producer_version = __version__
+    helper.set_model_props(
+        model,
+        {
+            "digest": bundle.digest,
+            "licences": "\n".join(made.licences),
+            "credits": "\n".join([*made.credits, _MATTE_CREDIT]),
+        },
+    )
+    return model.SerializeToString()

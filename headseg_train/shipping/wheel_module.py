@@ -1,0 +1,58 @@
+"""Cuts the largest head out of a photo: `cutout("photo.jpg").save("head.png")`.
+
+Where headseg is installed, `Segmenter.load` also takes this package's name.
+"""
+
+import io
+import os
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+# onnxruntime reports to its maker unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+MODEL = Path(__file__).with_name("heads.onnx")
+
+Photo = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
+
+
+class NoFaceError(ValueError):
+    """The photo shows no face."""
+
+
+def cutout(photo: Photo) -> Image.Image:
+    """RGBA of the upright photo's size, with no EXIF and no colour under its transparent pixels."""
+    upright = _upright(photo)
+    rgba = np.array(upright.convert("RGBA"))
+    alpha, score = _session().run(["alpha", "score"], {"image": np.ascontiguousarray(rgba[..., :3])})
+    if not score[0]:
+        raise NoFaceError("no face found")
+    rgba[..., 3] = np.minimum(rgba[..., 3], alpha * 255 + 0.5)
+    result = Image.fromarray(rgba * (rgba[..., 3:] > 0))
+    if upright.mode in ("RGB", "RGBA") and "icc_profile" in upright.info:
+        result.info["icc_profile"] = upright.info["icc_profile"]
+    return result
+
+
+def _upright(photo: Photo) -> Image.Image:
+    if isinstance(photo, np.ndarray):
+        photo = Image.fromarray(photo)
+    if not isinstance(photo, Image.Image):
+        with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo) as opened:
+            return _upright(opened)
+    image = ImageOps.exif_transpose(photo)
+    # A plain conversion of 16-bit grey turns nearly all of it white.
+    return Image.fromarray((np.asarray(image) // 257).astype(np.uint8)) if image.mode.startswith("I") else image
+
+
+@cache
+def _session() -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(MODEL, options, providers=["CPUExecutionProvider"])

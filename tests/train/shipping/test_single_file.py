@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from skimage import data
+
+from headseg_runtime import Segmenter
+from headseg_runtime.image import geometry
+from headseg_runtime.support.onnx_net import load_session
+from headseg_train.shipping import single_file
+from tests.commands import ROOT, train
+from tests.drawn import iou
+from tests.london import FRONT, SINGLES, TWO, copy_annotated, labelled
+
+CHANGES = {
+    "plain": lambda rgb: rgb,
+    "large": lambda rgb: cv2.resize(rgb, None, fx=7, fy=7),
+    "tiny": lambda rgb: cv2.resize(rgb, (90, 90), interpolation=cv2.INTER_AREA),
+    "tilted and wide": lambda rgb: geometry.warp(
+        rgb, geometry.similarity((0.8, 0.6), (-100, -270)), (801, 333), outside=90
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def default_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("graph") / "heads.onnx"
+    train("export", "default", file)
+    return file
+
+
+@pytest.fixture(scope="module")
+def session(default_file):
+    return load_session(default_file.read_bytes())
+
+
+def agreement(session, segmenter, photos):
+    return np.mean(
+        [iou(session.run(["alpha"], {"image": rgb})[0] > 0.5, segmenter.segment(rgb).alpha > 0.5) for rgb in photos]
+    )
+
+
+def test_it_is_small_and_standard_and_says_what_it_is(default_file, segmenter):
+    model = onnx.load(default_file)
+    onnx.checker.check_model(model)
+    assert default_file.stat().st_size < 8_000_000
+    assert [opset.domain for opset in model.opset_import] == [""]
+    facts = {entry.key: entry.value for entry in model.metadata_props}
+    assert facts["digest"] == segmenter.bundle.digest and "FairFace" in facts["credits"] and "MIT" in facts["licences"]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_it_agrees_with_the_runtime(session, segmenter, change):
+    assert agreement(session, segmenter, [CHANGES[change](labelled(photo)[0]) for photo in SINGLES[::2]]) > 0.985
+
+
+def test_its_outputs_for_the_largest_head(session, segmenter):
+    alpha, parts, box, score = session.run(None, {"image": labelled(TWO)[0]})
+    head = segmenter.segment(TWO)
+    assert (alpha.dtype, alpha.shape, parts.dtype) == (np.float32, (288, 480), np.uint8)
+    assert (alpha.min(), alpha.max()) == (0, 1) and 0.9 < score[0] <= 1
+    assert all(iou(parts == part, head.parts == part) > 0.85 for part in (1, 2, 4))
+    assert np.allclose(box, head.box, atol=4)
+
+
+@pytest.mark.parametrize(
+    "photo", [data.coffee(), np.zeros((1, 1, 3), np.uint8), np.zeros((3, 900, 3), np.uint8)], ids=["cup", "dot", "line"]
+)
+def test_no_face_gives_zeros(session, photo):
+    outputs = session.run(None, {"image": photo})
+    assert outputs[0].shape == photo.shape[:2]
+    assert not any(output.any() for output in outputs)
+
+
+@pytest.mark.parametrize(
+    "base", ["default", ROOT / "tests/released/format-1-networks.zip"], ids=["default", "format 1"]
+)
+def test_an_adapted_bundle(base):
+    frontal = [photo for photo in SINGLES if "profile" not in photo.name]
+    copy_annotated(frontal, "annotations", without=["neck"], rename={"face": "head", "hair": "head"})
+    train("build", "--base", base)
+    train("export", "latest", "heads.onnx")
+    session = load_session(Path("heads.onnx").read_bytes())
+    assert agreement(session, Segmenter.load("latest"), [labelled(photo)[0] for photo in frontal[1:8]]) > 0.985
+    rgb, [truth] = labelled(FRONT)
+    assert session.run(["alpha"], {"image": rgb})[0][truth.parts == 4].mean() < 0.15
+
+
+def test_a_graph_that_disagrees_is_not_written(monkeypatch):
+    results = single_file.results
+    monkeypatch.setattr(
+        single_file,
+        "results",
+        lambda *given: [value * 0 if not index else value for index, value in enumerate(results(*given))],
+    )
+    assert "agrees with headseg at an IoU of only" in train("export", "default", "heads.onnx", status=2)
+    assert not Path("heads.onnx").exists()
+
+
+def test_a_bundle_that_cannot_be_a_graph_says_why(color_bundle):
+    for command in (("export", color_bundle, "heads.onnx"), ("package", color_bundle, "--npm")):
+        assert "it has no network" in train(*command, status=2)
+    assert "It cannot work alone" in train("package", color_bundle)
