@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.bundle.names import LATEST
 from headseg_runtime.bundle.reader import read_bundle
+from headseg_runtime.bundle.remote import is_remote
 from headseg_runtime.errors import AnnotationError, BundleError, StoreError
 from headseg_runtime.polar.model import PolarModel
 from headseg_runtime.support.parallel import Workers
@@ -44,6 +45,7 @@ def build(
     base: Bundle | None,
     mode: NetworkMode | None = None,
     skip_invalid: bool = False,
+    with_names: bool = False,
     workers: Workers = Workers(),  # noqa: B008 (it is frozen)
 ) -> Built:
     """Makes the store's `latest` the bundle for these inputs, fitting it only if the store lacks it."""
@@ -56,7 +58,6 @@ def build(
     bundle = _already_built(store, inputs)
     if bundle and (skip_invalid or not Provenance.of(bundle).skipped):
         version, is_new = store.version_of(bundle.digest), False
-        skipped = store.file_names(bundle.digest).skipped
     else:
         data = load_training_set(listing, settings, base.detector if base else None, workers)
         if data.problems and not skip_invalid:
@@ -68,10 +69,12 @@ def build(
             )
         packed = pack(_fit(data, settings, mode, base, extra, inputs, workers))
         bundle = read_bundle(packed, "the new bundle")
-        names = _file_names(listing, data)
+        # File names are often people's, and a bucket may be public.
+        names = _file_names(listing, data) if with_names or not is_remote(store.location) else FileNames()
         version, is_new = store.add(packed, inputs, names)
-        skipped = names.skipped
     store.point(LATEST, bundle.digest, "build")
+    files, invalid = [*listing.problems, *(source.path for source in listing.sources)], Provenance.of(bundle).skipped
+    skipped = sorted(listing.name_of(file) for file in files if invalid and file_digest(file) in invalid)
     return Built(bundle, version, is_new, len(listing.drafts), skipped)
 
 

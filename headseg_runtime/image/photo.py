@@ -19,7 +19,7 @@ from .pyramid import Pyramid
 PhotoSource: TypeAlias = "str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | Photo"
 
 # Pillow reads more, some of it by running other programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "PPM")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _BEHIND_TRANSPARENCY = 128
 
@@ -89,10 +89,32 @@ def read_photo_bytes(path: Path) -> bytes:
 
 
 def decode_photo(data: bytes, name: str, *, turn_upright: bool = True) -> Photo:
-    with opened_image(data, name) as image:
+    with opened_image(with_end_marker(data), name) as image:
         if turn_upright:
             ImageOps.exif_transpose(image, in_place=True)
         return _from_image(image)
+
+
+def with_end_marker(data: bytes) -> bytes:
+    """A JPEG that lacks only that marker gets it. One that lacks pixels too stays as it is, and fails to decode."""
+    if not data.startswith(b"\xff\xd8") or data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda"):
+        return data
+    try:
+        # If the decoder needs any of the padding, two different ones give two different pictures.
+        with (
+            opened_image(data + bytes(64) + b"\xff\xd9", "") as one,
+            opened_image(data + b"\xa5" * 64 + b"\xff\xd9", "") as other,
+        ):
+            is_whole = one.tobytes() == other.tobytes() and (not one.info.get("progressive") or _has_last_scan(data))
+    except PhotoError:
+        return data
+    return data + b"\xff\xd9" if is_whole else data
+
+
+def _has_last_scan(data: bytes) -> bool:
+    """Whether a progressive JPEG ends in the scan that completes its brightness, as libjpeg's order has it."""
+    header = data[data.rfind(b"\xff\xda") :][:10]
+    return len(header) == 10 and header[4:6] == b"\x01\x01" and header[8] == 63 and header[9] & 15 == 0
 
 
 @contextmanager

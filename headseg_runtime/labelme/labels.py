@@ -9,6 +9,12 @@ from ..settings import Section
 Role = Literal["head", "eye", "unknown", "background", "ignore"]
 # Later roles win, so that listing `neck` under `ignore` needs no second change.
 _ROLES: tuple[Role, ...] = ("head", "eye", "unknown", "background", "ignore")
+# What face parsers and their data sets call the pieces of a face. They are face under any settings.
+FACE_FEATURES = """
+    nose mouth lip lips upper_lip lower_lip u_lip l_lip inner_mouth teeth brow brows eyebrow eyebrows left_brow
+    right_brow l_brow r_brow left_eyebrow right_eyebrow glasses eyeglasses sunglasses eye_g beard moustache mustache
+    facial_hair ears l_ear r_ear ear_r earring
+""".split()  # noqa: SIM905
 
 
 class LabelSettings(Section):
@@ -30,7 +36,8 @@ def plain(label: str) -> str:
 
 @cache
 def _parts(settings: LabelSettings) -> dict[str, Part]:
-    return {plain(label): part for part in Part for label in getattr(settings, part.name)}
+    listed = {plain(label): part for part in Part for label in getattr(settings, part.name)}
+    return dict.fromkeys(map(plain, FACE_FEATURES), Part.face) | listed
 
 
 @cache

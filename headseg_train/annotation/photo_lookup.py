@@ -15,6 +15,14 @@ from headseg_runtime.support.files import PHOTO_SUFFIXES, folded
 PHOTO_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photos?|pictures?|celeba-hq-img", re.IGNORECASE)
 # Label Studio puts this before the name of an uploaded file.
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
+_WORD = (
+    "(?:masks?|labels?|seg(?:m|mentation)?|gt|alpha|matte|class(?:es)?|objects?|instances?|ids?|colou?r|vi[sz]|overlay"
+    "|preview|org|orig(?:inal)?|img|image|photo|rgb|raw|head|face|skin|hair|hat|neck)"
+)
+_AFFIXES_ALONE = re.compile(rf"{_WORD}([-_. ]{_WORD})*", re.IGNORECASE)
+_AFFIXED = re.compile(
+    rf"(?P<before>{_WORD}[-_. ])?(?P<subject>.*?)(?P<after>([-_. ]{_WORD})+)?", re.IGNORECASE | re.DOTALL
+)
 
 
 class MissingPhotoError(AnnotationError):
@@ -29,28 +37,39 @@ def stem_of(name: str) -> str:
     return path.name
 
 
+def affixes_of(file: Path) -> tuple[str, str]:
+    """Whom a picture is of, and the words that say what kind it is: `a` and `mask` for `a_mask.png` or `a/mask.png`."""
+    stem = stem_of(file.name)
+    if _AFFIXES_ALONE.fullmatch(stem):
+        return file.parent.name or stem, stem.lower()
+    found = _AFFIXED.fullmatch(stem)
+    assert found
+    return found["subject"], (found["after"] or found["before"] or "").strip("-_. ").lower()
+
+
 class PhotoIndex:
     def __init__(self, files: Iterable[Path]) -> None:
         self._by_stem = defaultdict(list)
         self._by_upload_stem = defaultdict(list)
+        self._by_subject = defaultdict(list)
         for file in files:
+            self._by_subject[folded(affixes_of(file)[0])].append(file)
             self._by_stem[folded(stem_of(file.name))].append(file)
             self._by_upload_stem[_as_uploaded(stem_of(file.name))].append(file)
 
-    def __bool__(self) -> bool:
-        return bool(self._by_stem)
-
-    def find(self, name: str, *, any_ending: bool = False, also: Iterable[str] = ()) -> Path:
-        """`any_ending` is for a name that is a mask's. Files with the stems in `also` are named in a refusal."""
-        named = PureWindowsPath(folded(name))
-        namesakes = self._namesakes(name)
-        ending = PureWindowsPath(folded(_path_in(name))).suffix
-        fitting = [file for file in namesakes if any_ending or not ending or file.suffix.casefold() == ending]
+    def find(self, name: str, *, by_stem: bool = False, also: Iterable[str] = ()) -> Path:
+        """`by_stem` is for the name of a mask or a text file. Files with the stems in `also` are named in a refusal."""
+        named = PureWindowsPath(folded(_path_in(name)))
+        namesakes = self._namesakes(name, by_stem)
+        ending = named.suffix
+        fitting = [file for file in namesakes if by_stem or not ending or file.suffix.casefold() == ending]
         photos = [file for file in fitting if not is_result(file)]
 
         def shared_folders(photo: Path) -> int:
-            pairs = zip(reversed(named.parent.parts), reversed(photo.parent.parts), strict=False)
-            return sum(ours == folded(theirs) for ours, theirs in pairs)
+            """Those at the same place count for more than those that lie elsewhere in its path."""
+            theirs = list(map(folded, photo.parent.parts))
+            in_step = zip(reversed(named.parent.parts), reversed(theirs), strict=False)
+            return sum(ours == other for ours, other in in_step) + len(set(named.parent.parts) & set(theirs))
 
         nearest = max(map(shared_folders, photos), default=0)
         match [photo for photo in photos if shared_folders(photo) == nearest]:
@@ -66,18 +85,22 @@ class PhotoIndex:
             )
         raise MissingPhotoError(f"the photo {name} is not there")
 
-    def stem_for(self, name: str) -> str:
+    def stem_for(self, name: str, *, by_stem: bool) -> str:
         """The photo's own, if a tool changed it."""
-        namesakes = self._namesakes(name)
-        return stem_of(namesakes[0].name if namesakes else _path_in(name))
+        photo = next(iter(self._namesakes(name, by_stem)), None)
+        subject = affixes_of(photo or Path(name))[0]
+        if photo and not _AFFIXES_ALONE.fullmatch(photo.stem):
+            return stem_of(photo.name)
+        return subject if by_stem else stem_of(_path_in(name))
 
-    def _namesakes(self, name: str) -> list[Path]:
+    def _namesakes(self, name: str, by_subject: bool = False) -> list[Path]:
         """By the name as it stands or, failing that, as it was before a tool changed it."""
         stem = stem_of(_path_in(name))
         return (
             self._by_stem.get(folded(stem_of(name)))
             or self._by_upload_stem.get(_as_uploaded(stem))
-            or self._by_upload_stem.get(_as_uploaded(_UPLOAD_PREFIX.sub("", stem)), [])
+            or self._by_upload_stem.get(_as_uploaded(_UPLOAD_PREFIX.sub("", stem)))
+            or self._by_subject.get(folded(affixes_of(Path(name))[0]) if by_subject else "", [])
         )
 
 

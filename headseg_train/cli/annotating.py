@@ -10,20 +10,25 @@ from headseg_runtime.cli.base import BAD_INPUT, GATE_FAILED, BundleOption, Confi
 
 from .options import Annotations, print_rows, print_table, report_one
 
+# With the summary, that fills no more than 20 lines.
+_PROBLEMS_SHOWN = 10
+
 
 def import_(
-    source: Annotated[Path, typer.Argument(help="A COCO, CVAT or Label Studio file, or a folder of masks.")],
+    source: Annotated[Path, typer.Argument(help="Another tool's export: its file, its folder or its zip.")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the labelme files.")],
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="The photos, if not beside SOURCE.")] = None,
     head: Annotated[
         list[str] | None, typer.Option(metavar="LABELS", help="The head's classes: hair,face or 1-15,17 or #ff0000.")
     ] = None,
     eyes: Annotated[str | None, typer.Option(metavar="LABELS", help="The eyes' classes, likewise.")] = None,
+    bundle: BundleOption = "default",
     config: Config = None,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Convert another tool's annotations to labelme files. Existing ones are kept."""
+    from headseg_runtime import Segmenter
     from headseg_runtime.support.parallel import Workers
 
     from ..importers.convert import import_annotations
@@ -31,7 +36,7 @@ def import_(
     from ..settings import load_settings
 
     labels = LabelMap.parse(load_settings(config).labels, ",".join(head or []), eyes)
-    report = import_annotations(source, out, images, labels, Workers(jobs))
+    report = import_annotations(source, out, images, labels, Segmenter.load(bundle), Workers(jobs))
     if as_json:
         print_json(asdict(report))
     else:
@@ -39,13 +44,19 @@ def import_(
             "without a photo": report.without_photo and f"{report.without_photo}; --images names the photos' folder",
             "without a head": report.without_head and f"{report.without_head}, left out",
             "existing": report.existing and f"{report.existing}, kept as they were",
-            "labels not used": ", ".join(report.unused_labels),
+            "unchecked": report.unchecked
+            and f"{report.unchecked}, since no face was found to hold the outline against",
+            "labels not used": ", ".join(report.unused_labels)[:200],
+            "refused": len(report.problems) and str(len(report.problems)),
+            "contact sheet": report.contact_sheet,
         }
         print_rows(
             {"format": report.format, "written": f"{report.written} to {out}"} | {k: v for k, v in rows.items() if v}
         )
-    for problem in report.problems:
+    for problem in report.problems[:_PROBLEMS_SHOWN]:
         complain(problem)
+    if len(report.problems) > _PROBLEMS_SHOWN:
+        complain(f"and {len(report.problems) - _PROBLEMS_SHOWN} more, which --json lists")
     if report.problems:
         raise typer.Exit(BAD_INPUT)
 
@@ -100,6 +111,10 @@ def annotate(
         rows = [[f"{value:.2f}", str(photo.relative_to(photos))] for photo, value in drafts.confidences.items()]
         print_table([["confidence", "photo"], *rows])
     typer.echo(f"Wrote {len(drafts.confidences)} drafts. Untick `draft` once one is right; `build` leaves drafts out.")
+    if unlisted := [photo for photo in drafts.confidences if photo.suffix.lower() in (".heic", ".heif", ".avif")]:
+        typer.echo(
+            f"labelme does not list HEIC and AVIF photos such as {unlisted[0].name}; mend those with `headseg edit`."
+        )
     for problem in drafts.problems:
         complain(problem)
     if open_:

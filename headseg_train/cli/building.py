@@ -9,7 +9,7 @@ from headseg_runtime.bundle.names import DEFAULT_STORE
 from headseg_runtime.cli.base import Config, Jobs, Json, Scheduler, print_json
 
 from ..choices import NetworkMode
-from .options import Annotations, SkipInvalid, StoreOption, print_rows
+from .options import Annotations, SkipInvalid, StoreOption, WithNames, print_rows
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
@@ -28,6 +28,7 @@ def build(
         NetworkMode | None, typer.Option(help="By default adapt, or none if the base has no network.")
     ] = None,
     skip_invalid: SkipInvalid = False,
+    with_names: WithNames = False,
     config: Config = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -50,6 +51,7 @@ def build(
         base=None if base == "none" else load_bundle(base),
         mode=network,
         skip_invalid=skip_invalid,
+        with_names=with_names,
         workers=Workers(jobs, scheduler),
     )
     made = Provenance.of(built.bundle)

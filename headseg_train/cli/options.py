@@ -20,6 +20,9 @@ def _html_file(path: Path | None) -> Path | None:
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A bundle file, `default`, or [STORE@]NAME.")]
 Annotations = Annotated[Path, typer.Argument(help="A folder of labelme files.")]
 StoreOption = Annotated[str, typer.Option("--store", metavar="STORE", help="A folder, or an s3:// address.")]
+WithNames = Annotated[
+    bool, typer.Option("--with-names", help="Give another or a remote store the annotations' file names, for `diff`.")
+]
 SkipInvalid = Annotated[bool, typer.Option("--skip-invalid", help="Go on without the invalid files.")]
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", callback=_html_file, help="Write a page with pictures.")

@@ -8,9 +8,7 @@ import typer
 from headseg_runtime.bundle.names import DEFAULT_STORE
 from headseg_runtime.cli.base import Json, Overwrite
 
-from .options import Ref, StoreOption, report_one
-
-WithNames = Annotated[bool, typer.Option("--with-names", help="Also copy the annotations' file names, for `diff`.")]
+from .options import Ref, StoreOption, WithNames, report_one
 
 
 def export(ref: Ref, file: Path, overwrite: Overwrite = False, as_json: Json = False) -> None:

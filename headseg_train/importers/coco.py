@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .items import Drawing, Item, Region, checked_size, from_runs
+from .items import Drawing, Item, Region, box, checked_size, from_runs
 from .label_map import LabelMap
 
 
@@ -24,24 +24,23 @@ def coco_items(fields: dict[str, Any], labels: LabelMap) -> list[Item]:
 def _read(
     image: dict[str, Any], annotations: list[dict[str, Any]], categories: dict[Any, dict[str, Any]], labels: LabelMap
 ) -> Drawing:
-    size = checked_size(image["width"], image["height"])
-    names = [str(categories[annotation["category_id"]]["name"]) for annotation in annotations]
-    heads = [name for name in names if labels.role(name) == "head"]
-    # Several annotations of one category are instances; different categories are one head's parts.
-    instances = len(heads) > 1 and len(set(heads)) == 1
+    size = checked_size(image["width"], image["height"]) if image.get("width") and image.get("height") else None
     regions = []
-    for number, (annotation, name) in enumerate(zip(annotations, names, strict=True)):
-        group = number if instances and name in heads else None
-        segmentation = annotation.get("segmentation") or []
+    for group, annotation in enumerate(annotations):
+        name, segmentation = str(categories[annotation["category_id"]]["name"]), annotation.get("segmentation") or []
         if isinstance(segmentation, dict):
+            size = size or checked_size(*segmentation["size"][::-1])
             regions.append(Region(name, "mask", _mask(segmentation, size), group))
         else:
+            is_bare = bool(segmentation) and not isinstance(segmentation[0], list)
+            rings = [
+                np.array(ring, np.float64).reshape(-1, 2) for ring in ([segmentation] if is_bare else segmentation)
+            ]
             # A ring of four numbers is a line.
-            rings = [np.array(ring, np.float64).reshape(-1, 2) for ring in segmentation]
             regions += [Region(name, "polygon", ring, group) for ring in rings if len(ring) > 2]
-        if not segmentation and labels.role(name) == "eye" and annotation.get("bbox"):
+        if not segmentation and annotation.get("bbox"):
             x, y, width, height = annotation["bbox"]
-            regions.append(Region(name, "point", np.array([[x + width / 2, y + height / 2]])))
+            regions.append(Region(name, "box", box(x, y, x + width, y + height), group))
 
         keypoints = np.array(annotation.get("keypoints") or [], np.float64).reshape(-1, 3)
         named = zip(categories[annotation["category_id"]].get("keypoints") or [], keypoints, strict=False)
@@ -52,7 +51,7 @@ def _read(
         ]
         # One eye alone, as in a profile, places no face.
         regions += eyes if len(eyes) == 2 or labels.role(name) == "eye" else []
-    return Drawing(size, regions)
+    return Drawing(size, regions, has_instances=True)
 
 
 def _mask(segmentation: dict[str, Any], size: tuple[int, int]) -> np.ndarray:

@@ -22,7 +22,19 @@ def cvat_items(path: Path) -> list[Item]:
     images = root.findall("image")
     if root.tag != "annotations" or not images:
         raise AnnotationError(f"{path}: not a CVAT file of images; export it as 'CVAT for images 1.1'")
-    return [Item(image.attrib["name"], partial(_read, image)) for image in images]
+    # A project keeps each subset's photos in a folder of that name.
+    subsets = [image.get("subset", "") for image in images]
+    return [
+        Item(
+            f"{subset}/{image.attrib['name']}".lstrip("/"), partial(_read, image), "" if subset == "default" else subset
+        )
+        for image, subset in zip(images, subsets, strict=True)
+    ]
+
+
+def is_cvat(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"<annotations" in file.read(1000).replace(b"\0", b"")
 
 
 def _read(image: ElementTree.Element) -> Drawing:
@@ -52,9 +64,8 @@ def _regions(shape: ElementTree.Element, size: tuple[int, int]) -> list[Region]:
         case "box" | "ellipse":
             is_box = shape.tag == "box"
             upright = box(*numbers("xtl", "ytl", "xbr", "ybr")) if is_box else ellipse(*numbers("cx", "cy", "rx", "ry"))
-            return [
-                Region(label, "polygon", rotated(upright, float(shape.get("rotation", 0)), upright.mean(axis=0)), group)
-            ]
+            turned = rotated(upright, float(shape.get("rotation", 0)), upright.mean(axis=0))
+            return [Region(label, "box" if is_box else "polygon", turned, group)]
         case "mask":
             width, height = checked_size(*numbers("width", "height"))
             left, top = map(int, numbers("left", "top"))
@@ -62,4 +73,6 @@ def _regions(shape: ElementTree.Element, size: tuple[int, int]) -> list[Region]:
             runs = [int(run) for run in shape.attrib["rle"].split(",")]
             canvas.paste(Image.fromarray(from_runs(runs, height, width)), (left, top))
             return [Region(label, "mask", np.asarray(canvas) != 0, group)]
-    return []
+        case "tag" | "attribute":
+            return []
+    return [Region(label, "point", np.empty((0, 2)), unread=shape.tag)]

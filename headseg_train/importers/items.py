@@ -1,24 +1,32 @@
 """What every format is read into."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from headseg_runtime.errors import AnnotationError
 from headseg_runtime.image.photo import check_size
 
+from .label_map import LabelMap
+
+_SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)[0-9]*", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Region:
     label: str
-    kind: Literal["polygon", "point", "mask"]
+    kind: Literal["polygon", "box", "point", "mask"]
     data: np.ndarray
     """Points (n, 2), or a boolean mask of the drawing's size."""
     group: int | None = None
+    unread: str = ""
+    """The tool's name for a kind of shape that headseg does not read."""
 
     @property
     def has_area(self) -> bool:
@@ -27,18 +35,46 @@ class Region:
 
 @dataclass(frozen=True)
 class Drawing:
-    size: tuple[int, int]
-    """Of the picture that was drawn on, which may be the photo at another scale or before its EXIF turn."""
+    size: tuple[int, int] | None
+    """Of the picture that was drawn on: the photo, perhaps scaled or before its EXIF turn. None if it is not given."""
     regions: list[Region]
-    unused_classes: Sequence[str] = ()
+    in_shares: bool = False
+    """Whether its size is only nominal, so that any proportions fit."""
+    has_instances: bool = False
+    """Whether each group, or each region without one, is an object that may be a head or a piece of one."""
+
+    def scaled_to(self, size: tuple[int, int]) -> "Drawing":
+        def scaled(region: Region) -> Region:
+            if region.kind != "mask":
+                return replace(region, data=region.data * size / self.size)
+            mask = cv2.resize(region.data.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
+            return replace(region, data=mask.view(np.bool_))
+
+        return self if size == self.size else replace(self, size=size, regions=list(map(scaled, self.regions)))
+
+    def coverage(self, labels: LabelMap, size: tuple[int, int]) -> np.ndarray:
+        """Where its heads are, roughly, in a picture of this size."""
+        covered = np.zeros(size[::-1], np.uint8)
+        outlines = [region for region in self.regions if labels.role(region.label) == "head" and region.kind != "box"]
+        for region in replace(self, regions=outlines).scaled_to(size).regions:
+            if region.kind == "mask":
+                covered |= region.data
+            elif region.has_area:
+                cv2.fillPoly(covered, [np.clip(region.data, -1e4, 1e4).astype(np.int32)], (1,))
+        return covered.view(np.bool_)
 
 
 @dataclass(frozen=True)
 class Item:
     photo_name: str
     read: Callable[[], Drawing]
-    own_files: tuple[Path, ...] = ()
-    """Masks, which must not be taken for photos."""
+    split: str = ""
+    by_stem: bool = False
+    """Whether the name is only that of a mask or a text file, so that the photo may have any ending."""
+
+
+def split_of(path: PurePath) -> str:
+    return next((part for part in path.parts[:-1] if _SPLIT.fullmatch(part)), "")
 
 
 @contextmanager

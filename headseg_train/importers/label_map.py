@@ -3,11 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from headseg_runtime.labelme.labels import LabelSettings, Role, plain, role_of
+from headseg_runtime.labelme.labels import FACE_FEATURES, LabelSettings, Role, part_of, plain, role_of
+from headseg_runtime.parts import Part
 
 # Labels for regions whose role a reader has settled itself.
 HEAD, EYE, UNKNOWN = "<head>", "<eye>", "<unknown>"
 _SETTLED: dict[str, Role] = {HEAD: "head", EYE: "eye", UNKNOWN: "unknown"}
+_SETTLED |= {f"<{part.name}>": "head" for part in Part}
+_FEATURES = set(map(plain, FACE_FEATURES))
 
 
 @dataclass(frozen=True)
@@ -21,17 +24,41 @@ class LabelMap:
     def parse(cls, settings: LabelSettings, head: str | None, eye: str | None) -> "LabelMap":
         return cls(settings, _classes(head or ""), _classes(eye or ""))
 
-    def role(self, *names: str) -> Role | None:
-        """Of a class that may go by several names, such as a number and a word."""
-        if names[0] in _SETTLED:
-            return _SETTLED[names[0]]
-        keys = set(map(plain, names))
-        usual = next(filter(None, (role_of(name, self.settings) for name in names)), None)
-        if keys & self.eye or usual == "eye":
+    def role(self, label: str) -> Role | None:
+        if label in _SETTLED:
+            return _SETTLED[label]
+        usual = role_of(label, self.settings)
+        if plain(label) in self.eye or usual == "eye":
             return "eye"
-        if keys & self.head:
+        # A nose or a brow goes with the face, and is never a hole in it.
+        has_face = any(part_of(name, self.settings) is Part.face or name in self.settings.head for name in self.head)
+        if plain(label) in self.head or (has_face and usual == "head" and plain(label) in _FEATURES):
             return "head"
         return None if self.head and usual == "head" else usual
+
+    def name_for(self, key: str, name: str) -> str:
+        """For a class that goes by a number or a colour, and by a name."""
+        if plain(key) in self.eye:
+            return EYE
+        if plain(key) in self.head and self.role(name) not in ("head", "eye"):
+            part = part_of(name, self.settings)
+            return f"<{part.name}>" if part else HEAD
+        return name
+
+    def is_part(self, label: str) -> bool:
+        return self._part(label) is not None
+
+    def written_as(self, label: str) -> str:
+        """The settings' first label for its part or its role."""
+        role, part = self.role(label), self._part(label)
+        kind = part.name if part and role == "head" else str(role)
+        return next(
+            (name for name in getattr(self.settings, kind) if role_of(name, self.settings) == role),
+            next(iter(getattr(self.settings, str(role))), kind),
+        )
+
+    def _part(self, label: str) -> Part | None:
+        return None if label == HEAD else part_of(label, self.settings)
 
 
 def _classes(text: str) -> frozenset[str]:

@@ -3,9 +3,12 @@
 import re
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
+from PIL import Image
+
+from headseg_runtime.image.photo import opened_image
+from headseg_runtime.labelme.drawing import decode_base64
 
 from .items import Drawing, Item, Region, box, checked_size, ellipse, rotated
 
@@ -17,9 +20,7 @@ def label_studio_items(tasks: list[dict[str, Any]]) -> list[Item]:
 def _photo_name(data: dict[str, Any]) -> str:
     texts = [value for value in data.values() if isinstance(value, str)]
     photos = [text for text in texts if re.search(r"\.(jpe?g|png|webp|bmp|tiff?|heic)\b", text, re.IGNORECASE)]
-    address = urlsplit(data.get("image") or [*photos, *texts][0])
-    # Local storage is served as /data/local-files/?d=PATH.
-    return parse_qs(address.query).get("d", [unquote(address.path)])[0]
+    return str(data.get("image") or [*photos, *texts][0])
 
 
 def _read(task: dict[str, Any]) -> Drawing:
@@ -57,13 +58,24 @@ def _region(label: str, result: dict[str, Any], size: tuple[int, int]) -> Region
             return Region(label, "point", np.array([[value["x"], value["y"]]]) * to_pixels)
         case "rectangle":
             corners = box(value["x"], value["y"], value["x"] + value["width"], value["y"] + value["height"]) * to_pixels
-            return Region(label, "polygon", rotated(corners, value.get("rotation", 0), corners[0]))
+            return Region(label, "box", rotated(corners, value.get("rotation", 0), corners[0]))
         case "ellipse":
             upright = ellipse(value["x"], value["y"], value["radiusX"], value["radiusY"]) * to_pixels
             return Region(label, "polygon", rotated(upright, value.get("rotation", 0), upright.mean(axis=0)))
         case "brush" | "magicwand":
             return Region(label, "mask", _brush_mask(bytes(list(value["rle"])), size))
-    return None
+        case "bitmask":
+            return Region(label, "mask", _bitmask(value["imageDataURL"], size))
+        case "" | "choices" | "textarea" | "taxonomy" | "rating" | "number":
+            return None  # it says something of another result
+    return Region(label, "point", np.empty((0, 2)), unread=f"{result['type']} result")
+
+
+def _bitmask(address: str, size: tuple[int, int]) -> np.ndarray:
+    with opened_image(decode_base64(address.partition(",")[2], "a bitmask"), "a bitmask") as image:
+        pixels = np.asarray(image.convert("LA").resize(size, Image.Resampling.NEAREST))
+    # It is painted on a clear canvas, or else white on black.
+    return pixels[..., int(pixels[..., 1].min() < 128)] > 127
 
 
 def _brush_mask(packed: bytes, size: tuple[int, int]) -> np.ndarray:

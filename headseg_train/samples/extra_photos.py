@@ -1,10 +1,9 @@
 """The face crops, backgrounds and mattes that [training] names."""
 
 import csv
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -14,10 +13,11 @@ from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo, read_photo_bytes
 from headseg_runtime.image.points import checked_eyes
 from headseg_runtime.image.pyramid import Pyramid
-from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under, read_limited
+from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under
 from headseg_runtime.support.limits import ANNOTATION_BYTES
 
 from ..settings import TrainingSettings
+from ..text_files import read_text, rows_under
 
 _EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 _LONGEST_SIDE = 512
@@ -99,13 +99,19 @@ def _identified(path: Path, eyes: tuple[float, ...] = ()) -> ExtraPhoto:
 
 def _face_crops(folder: Path) -> list[ExtraPhoto]:
     table = folder / "eyes.csv"
+    header = ("file", *_EYE_COLUMNS)
     try:
-        text = read_limited(table, ANNOTATION_BYTES, SettingsError).decode("utf-8-sig")
-        return [
-            _identified(folder / row["file"], tuple(float(row[column]) for column in _EYE_COLUMNS))
-            for row in csv.DictReader(io.StringIO(text, newline=""))
-            if any(row.values())
-        ]
-    except (KeyError, ValueError, TypeError, csv.Error) as error:
-        columns = ",".join(("file", *_EYE_COLUMNS))
-        raise SettingsError(f"{table}: must be UTF-8 CSV with the columns {columns} ({error})") from error
+        rows = rows_under(header, read_text(table, ANNOTATION_BYTES, SettingsError))
+    except csv.Error as error:
+        raise SettingsError(f"{table}: not valid CSV: {error}") from error
+    if not rows:
+        raise SettingsError(f"{table}: must have rows under the columns {','.join(header)}")
+    crops = []
+    for name, *cells in rows:
+        try:
+            # Many spreadsheets write a decimal comma.
+            eyes = tuple(float(cell.replace(",", ".")) for cell in cells)
+        except ValueError:
+            raise SettingsError(f"{table}: the eyes of {name!r} must be four numbers, not {cells}") from None
+        crops.append(_identified(folder / PureWindowsPath(name).as_posix(), eyes))
+    return crops

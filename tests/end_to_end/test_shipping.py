@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from headseg_runtime import DamagedBundleError, Segmenter, StoreError
+from headseg_train.registry.writable_store import WritableStore
 from tests.commands import ROOT, SCRIPTS, module, program, train
 from tests.drawn import astronaut_variant, draw_portrait
 
@@ -127,6 +128,7 @@ def test_the_workflows_commands(s3_store, tmp_path):
     astronaut_variant(0).save(Path("annotations"), "a0")
     assert passes()
     assert production() == "v1"
+    assert not WritableStore(s3_store).entries("names")
     for seed in range(10):
         astronaut_variant(seed, lowest=150).save(Path("annotations"), f"a{seed}")
     assert not passes()

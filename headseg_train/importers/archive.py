@@ -1,0 +1,44 @@
+"""Unpacks the zip that a tool downloads. Its photos must stay, since the annotations point at them."""
+
+import re
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path, PureWindowsPath
+
+from headseg_runtime.bundle.archive import digest_of
+from headseg_runtime.errors import AnnotationError
+from headseg_runtime.support import limits
+
+
+def unpacked(source: Path, out: Path) -> Path:
+    """In a hidden folder, so that `build` does not take the export's own JSON for annotations."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            _check(entries)
+            contents = digest_of(repr([(entry.filename, entry.CRC) for entry in entries]).encode())
+            folder = out / ".exports" / f"{source.stem}-{contents[:8]}"
+            if not folder.exists():
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=folder.parent) as partial:
+                    for entry in entries:
+                        entry.filename = PureWindowsPath(entry.filename).as_posix()
+                    # zipfile never reads a member past its stated size, and writes a link as a plain file.
+                    archive.extractall(Path(partial, "all"), entries)
+                    Path(partial, "all").rename(folder)
+            return folder
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, AnnotationError) as error:
+        raise AnnotationError(f"{source} cannot be unpacked: {error}") from error
+
+
+def _check(entries: list[zipfile.ZipInfo]) -> None:
+    if not 0 < len(entries) <= limits.EXPORT_FILES:
+        raise AnnotationError(f"it has {len(entries)} files, and the limit is from 1 to {limits.EXPORT_FILES}")
+    size, packed = sum(entry.file_size for entry in entries), sum(entry.compress_size for entry in entries)
+    # Photos hardly shrink in a zip, and text shrinks about tenfold.
+    if size > min(limits.EXPORT_BYTES, limits.ANNOTATION_BYTES + 100 * packed):
+        raise AnnotationError(f"it unpacks to {size // limits.MEGABYTE} MB, which is past the size limit")
+    for entry in entries:
+        if PureWindowsPath(entry.filename).anchor or ".." in re.split(r"[/\\]", entry.filename):
+            raise AnnotationError(f"its file {entry.filename!r} would lie outside the folder")
