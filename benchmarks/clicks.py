@@ -50,7 +50,9 @@ def click_through(head: Head, truth: np.ndarray, click: Clicker) -> tuple[list[f
 
 def neck_left(head: Head, example: Example) -> float | None:
     """After clicks at even steps along the line where the face meets the neck."""
-    neck, face = (np.equal(example.truth.parts, part) for part in (Part.neck, Part.face))
+    parts = example.truth.parts
+    assert parts is not None
+    neck, face = (np.equal(parts, part) for part in (Part.neck, Part.face))
     jaw = np.argwhere(neck & (distance_to(face) < 1.5))[:, ::-1] + 0.5
     if len(jaw) < 50 or neck.sum() < 0.02 * example.mask.sum():
         return None
@@ -75,7 +77,7 @@ def main() -> None:
             means, harmful = ious.mean(axis=0), (np.diff(ious) < -0.005).mean()
             removed = (means[-1] - means[0]) / (1 - means[0])
             rows.append([method, name, *means, f"{removed:.1%}", f"{harmful:.1%}", f"{1000 * np.median(seconds):.1f}"])
-        necks[method] = np.mean([left for pair in found if (left := neck_left(*pair)) is not None])
+        necks[method] = float(np.mean([share for pair in found if (share := neck_left(*pair)) is not None]))
     print_table(["", "clicks", *map(str, range(CLICKS + 1)), "error removed", "lower the IoU by 0.005", "ms"], rows)
     for method, left in necks.items():
         print(f"{method}: seven jaw clicks leave {left:.1%} of the neck")

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -143,7 +143,7 @@ def main() -> None:
         photos = [example.rgb for example in examples]
         print_table(["photos", "agreement", "5th percentile"], agreement(segmenter, session, photos + everyday))
         usual = median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), photos)
-        rows = [
+        rows: list[Sequence[object]] = [
             ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{usual:.1f}"],
             in_python("the wheel", Path("app/bin/python"), _WHEEL),
             *in_javascript(),

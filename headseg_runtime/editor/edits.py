@@ -34,13 +34,13 @@ class Step(BaseModel):
 class HeadEdit(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    marked: int | None = Field(None, ge=0)
+    marked: int | None = Field(default=None, ge=0)
     """Its place among the heads of the annotation that was there."""
     found: Point | None = None
     """Where the detector put its face."""
-    eyes: tuple[Point, ...] | None = Field(None, max_length=2)
+    eyes: tuple[Point, ...] | None = Field(default=None, max_length=2)
     """As the person placed them. Fewer than two are still being placed."""
-    steps: tuple[Step, ...] = Field((), max_length=5 * limits.CORRECTIONS)
+    steps: tuple[Step, ...] = Field(default=(), max_length=5 * limits.CORRECTIONS)
 
 
 class Edit(BaseModel):

@@ -93,10 +93,10 @@ def head_shapes(
 ) -> list[dict[str, Any]]:
     """The parts lie over a whole head, which closes the cracks between them, and its gaps lie over both."""
     # Hair may enclose the face, so the face comes last.
-    in_order = () if parts is None else (Part.hair, Part.headwear, Part.neck, Part.face)
+    in_order = (Part.hair, Part.headwear, Part.neck, Part.face)
     layers = [
         (label, mask),
-        *((part.name, np.equal(parts, part)) for part in in_order),
+        *((part.name, np.equal(parts, part)) for part in in_order if parts is not None),
         ("_background_", filled(mask) & ~mask),
     ]
     return [drawn for name, pixels in layers for drawn in polygons(name, pixels, unit, draft=draft, group=group)]

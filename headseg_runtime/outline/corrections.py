@@ -18,8 +18,7 @@ from .stretches import move_stretches
 from .tracing import ON_THE_OUTLINE, nearest_on, traced
 
 # In square units. A smaller piece that a correction cuts loose goes with it.
-SCRAP = 0.5
-WEDGE = 1.5
+_SCRAP = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Corrector:
         flip_region(
             sheet, point, self.evidence.parts(sheet.to_photo, sheet.size) if self.knows_parts else None, keep=keep
         )
-        sheet.remove_scraps(SCRAP)
+        sheet.remove_scraps(_SCRAP)
         result = sheet.result()
         return result if result.holds(point) == keep else self.painted(result, point[None], sheet.step, keep=keep)
 
@@ -50,7 +49,7 @@ class Corrector:
         depth = depth_of(sheet.mask)
         for point in sorted(points, key=lambda point: -depth[sheet.cell_of(point)]):
             move_edge(sheet, point)
-        sheet.remove_scraps(SCRAP)
+        sheet.remove_scraps(_SCRAP)
         return self._reaching(self._cut_along(stretches, sheet, points), points)
 
     def painted(self, mask: Patch, path: np.ndarray, radius: float, *, keep: bool) -> Patch:
@@ -84,8 +83,8 @@ class Corrector:
 
     def _reaching(self, mask: Patch, points: np.ndarray) -> Patch:
         """Closes the last pixels between the outline and each point with a low wedge."""
-        # A second and third round mend what one wedge has done to another point, with narrower wedges.
-        for spread in (WEDGE, 0.5, 0.0, 0.0):
+        # Later rounds mend what one wedge has done to another point, with narrower wedges.
+        for spread in (0.7, 0.3, 0.0, 0.0):
             outline = traced(mask)
             feet = [nearest_on(outline, point)[1] for point in points] if len(outline) else points + 4
             missed = [

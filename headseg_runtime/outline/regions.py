@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..image.masks import grown, pieces_with
+from ..image import geometry
+from ..image.masks import depth_of, grown, pieces_with
 from ..parts import Part
 from ..support.odds import sigmoid
 from .click_network import click_net, input_planes
@@ -10,13 +11,15 @@ from .sheet import Sheet
 
 # In cells: the side of what the network sees around a click.
 _WINDOW = 128
-# The network must be this sure before a cell changes sides, so that a click seldom does harm.
-SURE = 0.0
 # In square units. A hole or a loose piece up to this size goes as a whole.
 _WHOLE = 1.0
-# A hat is dropped whole if the evidence is this sure that the click is on the head.
-_SURE_HAT = 2.0
-SEED = 2
+# A hat is dropped whole if the click is this many units inside the mask, where the evidence has this logit or more.
+# Any other click on a hat is about its rim.
+_INSIDE_HAT, _SURE_HAT = 0.25, 2.0
+# Logits for each cell of depth. They give a bulge its slope where the network is equally sure everywhere.
+_SLOPE = 0.3
+# A bulge is this many times as wide as it is high. Wider ones did more harm on photos with human labels.
+_BULGE = 1.5
 
 
 def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, keep: bool) -> None:
@@ -25,7 +28,7 @@ def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, ke
     sheet.level[cell] = -0.5 if keep else 0.5
     side = sheet.mask != keep
     whole = pieces_with(side, seed)
-    if parts is not None and not keep and parts[cell] == Part.headwear and sheet.logits[cell] > _SURE_HAT:
+    if parts is not None and not keep and parts[cell] == Part.headwear and _well_inside(sheet, cell):
         whole = pieces_with(side & (parts == Part.headwear), seed)
     elif np.count_nonzero(whole) > _WHOLE * sheet.unit**2 or (keep and whole[[0, -1]].any()):
         logits = _ask(sheet, point, on_edge=False)
@@ -38,7 +41,24 @@ def move_edge(sheet: Sheet, point: np.ndarray) -> None:
     """Towards a point that the outline must pass through, unless it is there already."""
     near, mask = _around(sheet, point, 1), sheet.mask
     if mask[near].all() or not mask[near].any():
-        _adopt(sheet, _ask(sheet, point, on_edge=True), mask == mask[sheet.cell_of(point)], _around(sheet, point, SEED))
+        logits = _swollen(_ask(sheet, point, on_edge=True), sheet, point)
+        _adopt(sheet, logits, mask == mask[sheet.cell_of(point)], _around(sheet, point, 2))
+
+
+def _swollen(logits: np.ndarray, sheet: Sheet, point: np.ndarray) -> np.ndarray:
+    """The network stops short of a click that it doubts. A round bulge carries its edge the rest of the way."""
+    mask, place = logits > 0, sheet.place_of(point)
+    if mask[sheet.cell_of(point)] != sheet.mask[sheet.cell_of(point)]:
+        return logits
+    depth = depth_of(mask)
+    field = logits + _SLOPE * np.where(mask, depth - 1, 1 - depth)
+    rows, columns = np.indices(mask.shape, np.float32) + 0.5
+    away = np.hypot(columns - place[0], rows - place[1]) / (_BULGE * (depth[sheet.cell_of(point)] + 1))
+    return field - geometry.sample(field, place[None, None])[0, 0] * np.exp(-(away**2))
+
+
+def _well_inside(sheet: Sheet, cell: tuple[int, int]) -> bool:
+    return bool(sheet.logits[cell] > _SURE_HAT and depth_of(sheet.mask)[cell] > _INSIDE_HAT * sheet.unit)
 
 
 def _ask(sheet: Sheet, point: np.ndarray, *, on_edge: bool) -> np.ndarray:
@@ -55,7 +75,6 @@ def _ask(sheet: Sheet, point: np.ndarray, *, on_edge: bool) -> np.ndarray:
 def _adopt(sheet: Sheet, logits: np.ndarray, side: np.ndarray, seed: np.ndarray) -> None:
     """Of all that the network would change, only what lies on the click's side and hangs together with it."""
     was_head = bool(sheet.mask[side].any())
-    logits = logits + (SURE if was_head else -SURE)
     region = grown(pieces_with(side & ((logits > 0) != was_head), seed), 1)
     sheet.level[region] = (np.minimum if was_head else np.maximum)(sheet.level, sigmoid(logits) - 0.5)[region]
 

@@ -11,14 +11,12 @@ from ..image.masks import depth_of, grown
 from .sheet import Sheet
 
 # In units. Points further apart than this are about different places.
-LINK = 1.0
+_LINK = 0.75
 # In units. A curve that stays nearer to the outline than this confirms it.
-APART = 0.1
+_APART = 0.1
 # A stretch moves if this share of the curve between its points lies on one side.
 _ONE_SIDED = 0.85
 _SAMPLES = 24
-# In radians. A row of points reaches this far past its ends, where the old outline comes in.
-OVERHANG = 0.0
 
 
 def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray:
@@ -30,14 +28,14 @@ def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray
     depth, removed, added = depth_of(before), [], []
     for first, second in itertools.pairwise([*offsets, offsets[0]]):
         turn = np.angle(second * first.conjugate())
-        if not (turn > 0 and abs(second - first) < LINK * sheet.unit):
+        if not (turn > 0 and abs(second - first) < _LINK * sheet.unit):
             continue
         # The radius changes evenly with the angle, so the curve is as round as a head.
         rays = np.exp(1j * (np.angle(first) + np.linspace(0, turn, _SAMPLES)))
         curve = middle + rays * np.linspace(abs(first), abs(second), _SAMPLES)
         places = _as_points(curve)[None]
         apart = geometry.sample(depth, places)[0]
-        if apart.max() < APART * sheet.unit:
+        if apart.max() < _APART * sheet.unit:
             continue
         inside = geometry.nearest(before.view(np.uint8), places)[0][apart > 1.5].mean()
         if inside > _ONE_SIDED:

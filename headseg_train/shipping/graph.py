@@ -114,7 +114,7 @@ class Graph:
         self, rounds: Any, state: Sequence[Any], body: Callable[..., tuple[Value, Sequence[Value]]]
     ) -> list[Value]:
         """`body` takes the round's number and the state, all floats, and gives whether to go on and the new state."""
-        inputs = {self._new(): kind for kind in (INT, BOOL, *[FLOAT] * len(state))}
+        inputs: dict[Value, int] = {self._new(): kind for kind in (INT, BOOL, *[FLOAT] * len(state))}
         number, _, *old = inputs
 
         def outputs() -> dict[Value, int]:
