@@ -58,7 +58,9 @@ def import_annotations(
     index, report, sheet = PhotoIndex(export.photos), Imported(export.format), ContactSheet()
     jobs = list(zip(export.items, _targets(export.items, index, out), strict=True))
     convert = partial(_convert, export, index, labels, segmenter)
-    unused, photos, staged = set(), set(), {}
+    unused: set[str] = set()
+    photos: set[Path | None] = set()
+    staged: dict[Path, Path] = {}
     # Nothing is written while the classes are in doubt, so the results wait on disk.
     with tempfile.TemporaryDirectory() as waiting:
         for (item, target), result in zip(jobs, workers.map(convert, jobs, "Converting"), strict=True):
@@ -135,6 +137,7 @@ def _convert(
             )
         if not kinds:
             return _Converted(unused)
+        photo: Path | None
         try:
             photo = index.find(item.photo_name, by_stem=item.by_stem)
         except MissingPhotoError as error:

@@ -41,7 +41,8 @@ def mask_items(masks: list[Path], root: Path, labels: LabelMap) -> list[Item]:
     with_classes = {
         folder.parent for folder in {file.parent for file in masks} if folder != root and labels.is_part(folder.name)
     }
-    items, by_class = [], defaultdict(dict[str, Path])
+    items: list[Item] = []
+    by_class: dict[Path, dict[str, Path]] = defaultdict(dict)
     for file in masks:
         path, (subject, ending) = file.relative_to(root), affixes_of(file)
         if part := _CELEB_PART.fullmatch(file.stem):

@@ -100,7 +100,8 @@ def _from_file(file: Path, labels: LabelMap, *, among_others: bool = False) -> t
 
 def _of_all_splits(exports: dict[Path, tuple[str, list[Item]]], root: Path) -> list[Item]:
     """A file's photos are named from its own folder, or from the folder of its split."""
-    items, splits = [], {}
+    items: list[Item] = []
+    splits: dict[str, Path] = {}
     for file, (_, own) in exports.items():
         path = file.relative_to(root)
         split = split_of(path) or split_of(Path(*path.stem.split("_"), "x"))
