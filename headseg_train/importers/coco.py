@@ -38,7 +38,7 @@ def _read(
             ]
             # A ring of four numbers is a line.
             regions += [Region(name, "polygon", ring, group) for ring in rings if len(ring) > 2]
-        if not segmentation and annotation.get("bbox"):
+        if not any(segmentation) and annotation.get("bbox"):
             x, y, width, height = annotation["bbox"]
             regions.append(Region(name, "box", box(x, y, x + width, y + height), group))
 

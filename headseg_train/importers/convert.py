@@ -19,7 +19,7 @@ from headseg_runtime.support.parallel import Workers
 from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex
 from .archive import unpacked
 from .contact_sheet import ContactSheet, Tile
-from .items import Item, well_formed
+from .items import Item, split_of, well_formed
 from .label_map import LabelMap
 from .masks import SeveralClassesError
 from .readings import best_reading
@@ -57,7 +57,7 @@ def import_annotations(
     )
     index, report, sheet = PhotoIndex(export.photos), Imported(export.format), ContactSheet()
     jobs = list(zip(export.items, _targets(export.items, index, out), strict=True))
-    convert = partial(_convert, export, index, labels, segmenter)
+    convert = partial(_convert, export, index, {target for _, target in jobs}, labels, segmenter)
     unused: set[str] = set()
     photos: set[Path | None] = set()
     staged: dict[Path, Path] = {}
@@ -117,7 +117,12 @@ def _targets(items: list[Item], index: PhotoIndex, out: Path) -> Iterator[Path]:
 
 
 def _convert(
-    export: Export, index: PhotoIndex, labels: LabelMap, segmenter: Segmenter, job: tuple[Item, Path]
+    export: Export,
+    index: PhotoIndex,
+    targets: set[Path],
+    labels: LabelMap,
+    segmenter: Segmenter,
+    job: tuple[Item, Path],
 ) -> _Converted:
     item, target = job
     with well_formed(item.photo_name, export.format):
@@ -125,9 +130,9 @@ def _convert(
         if not all(np.isfinite(region.data).all() for region in drawing.regions if region.kind != "mask"):
             raise ValueError("a shape has points that are not numbers")
         unused = {region.label for region in drawing.regions if labels.role(region.label) is None}
-        if unread := next((r for r in drawing.regions if r.unread and labels.role(r.label)), None):
+        if unread := next((r for r in drawing.regions if r.unread and (labels.role(r.label) or not r.label)), None):
             raise AnnotationError(
-                f"{item.photo_name}: {unread.label} is a {unread.unread}, "
+                f"{item.photo_name}: {unread.label or 'a shape'} is a {unread.unread}, "
                 "which headseg does not read; draw a polygon or a mask"
             )
         kinds = {region.kind for region in drawing.regions if labels.role(region.label) == "head" and region.has_area}
@@ -140,6 +145,10 @@ def _convert(
         photo: Path | None
         try:
             photo = index.find(item.photo_name, by_stem=item.by_stem)
+            # Splits often number their photos alike.
+            split = split_of(Path(*photo.parts[-3:]))
+            if item.split and split not in ("", item.split) and target.parents[1] / split / target.name in targets:
+                raise MissingPhotoError(f"the photo {item.photo_name} is not there")
         except MissingPhotoError as error:
             if drawing.size is None or drawing.in_shares:
                 raise AnnotationError(

@@ -27,7 +27,7 @@ class LabelMap:
     def role(self, label: str) -> Role | None:
         if label in _SETTLED:
             return _SETTLED[label]
-        usual = role_of(label, self.settings)
+        usual = role_of(label, self.settings) or ("eye" if plain(label) == "eyes" else None)
         if plain(label) in self.eye or usual == "eye":
             return "eye"
         # A nose or a brow goes with the face, and is never a hole in it.
@@ -46,18 +46,18 @@ class LabelMap:
         return name
 
     def is_part(self, label: str) -> bool:
-        return self._part(label) is not None
+        return self.part(label) is not None
 
     def written_as(self, label: str) -> str:
         """The settings' first label for its part or its role."""
-        role, part = self.role(label), self._part(label)
+        role, part = self.role(label), self.part(label)
         kind = part.name if part and role == "head" else str(role)
         return next(
             (name for name in getattr(self.settings, kind) if role_of(name, self.settings) == role),
             next(iter(getattr(self.settings, str(role))), kind),
         )
 
-    def _part(self, label: str) -> Part | None:
+    def part(self, label: str) -> Part | None:
         return None if label == HEAD else part_of(label, self.settings)
 
 

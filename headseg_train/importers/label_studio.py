@@ -12,6 +12,9 @@ from headseg_runtime.labelme.drawing import decode_base64
 
 from .items import Drawing, Item, Region, box, checked_size, ellipse, rotated
 
+_PERCENT = (100, 100)
+_NEED_SIZE = ("brush", "magicwand", "bitmask")
+
 
 def label_studio_items(tasks: list[dict[str, Any]]) -> list[Item]:
     return [Item(_photo_name(task["data"]), partial(_read, task)) for task in tasks]
@@ -19,7 +22,7 @@ def label_studio_items(tasks: list[dict[str, Any]]) -> list[Item]:
 
 def _photo_name(data: dict[str, Any]) -> str:
     texts = [value for value in data.values() if isinstance(value, str)]
-    photos = [text for text in texts if re.search(r"\.(jpe?g|png|webp|bmp|tiff?|heic)\b", text, re.IGNORECASE)]
+    photos = [text for text in texts if re.search(r"\.(jpe?g|png|webp|bmp|tiff?|hei[cf]|avif)\b", text, re.IGNORECASE)]
     return str(data.get("image") or [*photos, *texts][0])
 
 
@@ -31,10 +34,10 @@ def _read(task: dict[str, Any]) -> Drawing:
         return Drawing((1, 1), [])
     # Of several people's work: that marked as ground truth, or else the newest.
     chosen = max(reversed(finished), key=lambda entry: (bool(entry.get("ground_truth")), entry.get("updated_at") or ""))
-    results = [result for result in chosen["result"] if "original_width" in result]
-    if not results:
-        return Drawing((1, 1), [])
-    size = checked_size(results[0]["original_width"], results[0]["original_height"])
+    # Results that were not drawn in the browser may lack the size.
+    results = [result for result in chosen["result"] if "original_width" in result or _is_region(result["type"])]
+    sizes = [(result.get("original_width"), result.get("original_height")) for result in results]
+    size = next((checked_size(*size) for size in sizes if all(size)), None)
     # A label may be a result of its own, with its shape's id.
     labels = {
         result.get("id", number): names[0]
@@ -42,16 +45,21 @@ def _read(task: dict[str, Any]) -> Drawing:
         for key, names in result["value"].items()
         if key.endswith("labels") and names
     }
-    regions = [
-        _region(labels.get(result.get("id", number), result.get("from_name", "")), result, size)
-        for number, result in enumerate(results)
-    ]
-    return Drawing(size, [region for region in regions if region])
+    regions = [_region(labels.get(result.get("id", number), ""), result, size) for number, result in enumerate(results)]
+    return Drawing(size or _PERCENT, [region for region in regions if region], in_shares=size is None)
 
 
-def _region(label: str, result: dict[str, Any], size: tuple[int, int]) -> Region | None:
-    value, to_pixels = result["value"], np.array(size) / 100
-    match result["type"].removesuffix("labels"):
+def _is_region(kind: str) -> bool:
+    return kind.endswith("labels") or kind in ("polygon", "keypoint", *_NEED_SIZE)
+
+
+def _region(given: str, result: dict[str, Any], size: tuple[int, int] | None) -> Region | None:
+    kind, value, label = result["type"].removesuffix("labels"), result["value"], given or result.get("from_name", "")
+    if size is None and (kind in _NEED_SIZE or value.get("rotation")):
+        raise ValueError(f"a {kind} result gives no size in original_width and original_height")
+    size = size or _PERCENT
+    to_pixels = np.array(size) / 100
+    match kind:
         case "polygon":
             return Region(label, "polygon", np.array(value["points"], np.float64) * to_pixels)
         case "keypoint":
@@ -66,9 +74,9 @@ def _region(label: str, result: dict[str, Any], size: tuple[int, int]) -> Region
             return Region(label, "mask", _brush_mask(bytes(list(value["rle"])), size))
         case "bitmask":
             return Region(label, "mask", _bitmask(value["imageDataURL"], size))
-        case "" | "choices" | "textarea" | "taxonomy" | "rating" | "number":
+        case "" | "choices" | "textarea" | "taxonomy" | "rating" | "number" | "datetime":
             return None  # it says something of another result
-    return Region(label, "point", np.empty((0, 2)), unread=f"{result['type']} result")
+    return Region(given, "point", np.empty((0, 2)), unread=f"{result['type']} result")
 
 
 def _bitmask(address: str, size: tuple[int, int]) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import cache, partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from headseg_runtime.errors import AnnotationError
@@ -13,7 +13,7 @@ from headseg_runtime.errors import AnnotationError
 from ..annotation.photo_lookup import affixes_of
 from .class_names import class_names
 from .items import Drawing, Item, Region, split_of
-from .label_map import EYE, HEAD, UNKNOWN, LabelMap
+from .label_map import HEAD, UNKNOWN, LabelMap
 from .mask_values import classes_in
 
 # In the data set's own order, where later parts cover earlier ones.
@@ -41,7 +41,7 @@ def mask_items(masks: list[Path], root: Path, labels: LabelMap) -> list[Item]:
     with_classes = {
         folder.parent for folder in {file.parent for file in masks} if folder != root and labels.is_part(folder.name)
     }
-    items: list[Item] = []
+    others = []
     by_class: dict[Path, dict[str, Path]] = defaultdict(dict)
     for file in masks:
         path, (subject, ending) = file.relative_to(root), affixes_of(file)
@@ -52,6 +52,13 @@ def mask_items(masks: list[Path], root: Path, labels: LabelMap) -> list[Item]:
         elif labels.is_part(ending) and not names(file.parent):
             by_class[path.parent / subject][ending] = file
         else:
+            others.append(file)
+    items = []
+    for file in others:
+        path = file.relative_to(root)
+        if (found := _class_among(by_class, path)) and labels.role(found[1]):
+            by_class[found[0]][found[1]] = file
+        else:
             read = partial(_read_mask, file, labels, names(file.parent))
             items.append(Item(path.with_suffix(".jpg").as_posix(), read, split_of(path), by_stem=True))
     for path, files in by_class.items():
@@ -59,9 +66,24 @@ def mask_items(masks: list[Path], root: Path, labels: LabelMap) -> list[Item]:
     return items
 
 
+def _class_among(subjects: Container[Path], path: Path) -> tuple[Path, str] | None:
+    """For `a/nose.png` or `a_upper_lip.png`, where other files have shown that `a` has one file a class."""
+    cuts = re.finditer(r"[-_. ]", path.stem)
+    readings = [(path.parent / path.stem[: cut.start()], path.stem[cut.end() :]) for cut in cuts]
+    readings.append((path.parent / path.parent.name, path.stem))
+    return next((reading for reading in readings if reading[0] in subjects), None)
+
+
+def _depth(name: str, labels: LabelMap) -> int:
+    """Deeper classes come first. One that is no part, such as `head` or `person`, may well include the parts."""
+    part = labels.part(name)
+    like = name if name in _CELEB else part and {"face": "skin", "headwear": "hat"}.get(part.name, part.name)
+    return _CELEB.index(like) if like else -1
+
+
 def _read_files(files: dict[str, Path], labels: LabelMap) -> Drawing:
     layers: dict[str, np.ndarray] = {}
-    for name in sorted(files, key=lambda name: _CELEB.index(name) if name in _CELEB else -1):
+    for name in sorted(files, key=lambda name: _depth(name, labels)):
         pixels = _foreground(classes_in(files[name]))
         if any(earlier.shape != pixels.shape for earlier in layers.values()):
             raise ValueError("its classes differ in size")
@@ -104,15 +126,5 @@ def _foreground(classes: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _drawing(layers: list[tuple[str, np.ndarray]], labels: LabelMap) -> Drawing:
-    eyes = [pixels for label, pixels in layers if labels.role(label) == "eye" and pixels.any()]
-    # An eye is part of the face, and a landmark only if there are two.
-    beneath = "face" if any(labels.is_part(label) for label, _ in layers) and labels.role("face") else HEAD
-    regions = [Region(beneath, "mask", eye) for eye in eyes]
-    regions += [
-        Region(label, "mask", pixels) for label, pixels in layers if labels.role(label) not in ("eye", "background")
-    ]
-    if len(eyes) == 1:  # one class for both
-        count, blobs = cv2.connectedComponents(eyes[0].view(np.uint8))
-        eyes = [blobs == 1, blobs == 2] if count == 3 else []
-    regions += [Region(EYE, "mask", eye) for eye in eyes] if len(eyes) == 2 else []
+    regions = [Region(label, "mask", pixels) for label, pixels in layers if labels.role(label) != "background"]
     return Drawing((layers[0][1].shape[1], len(layers[0][1])), regions)

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+from headseg_train.importers.class_names import class_names
+from tests.train.importers.exports import IDS, refusal, write
+
+NUMBERS = {"0": "background", "1": "left ear"}
+COLORS = {"#000000": "background", "#ff8001": "left ear"}
+
+
+def names_in(name, content):
+    write(f"set/{name}", content)
+    return class_names(Path("set/masks").resolve(), Path.cwd())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "names"),
+    [
+        ("class_names.txt", "background\nleft ear\n", NUMBERS),
+        ("labels.txt", "__ignore__\nbackground\nleft ear", NUMBERS),
+        ("_classes.csv", "Pixel Value, Class\n0, background\n1, left ear\n", NUMBERS),
+        ("classes.csv", '"id";"name"\r\n"0";"background"\r\n"1";"left ear"\r\n;\r\n', NUMBERS),
+        ("data.yaml", "nc: 2\nnames: [background, left ear]", NUMBERS),
+        ("labelmap.txt", "# label:color_rgb:parts:actions\nbackground:0,0,0::\nleft ear:255,128,1::\n", COLORS),
+        ("label_colors.txt", "0 0 0\tbackground\n255 128 1\tleft ear\n", COLORS),
+        ("class_dict.csv", "name,r,g,b\nbackground,0,0,0\nleft ear, 255, 128, 1\n", COLORS),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_each_tools_file(name, text, names, encoding):
+    assert names_in(name, text.encode(encoding)) == names
+
+
+def test_another_encoding_is_named():
+    write("masks/a.png", IDS)
+    write("masks/class_names.txt", "fond\ntête".encode("cp1252"))
+    assert "class_names.txt: not in a Unicode encoding; save it as UTF-8" in refusal("masks")
