@@ -21,7 +21,9 @@ BAD_INPUT = 2
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Files at a time; by default, one a core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the work on this Dask cluster.")]
-BundleOption = Annotated[str, typer.Option("--bundle", metavar="REF", help="A bundle file, or [STORE@]NAME.")]
+BundleOption = Annotated[
+    str, typer.Option("--bundle", metavar="REF", help="A bundle file, URL or package, or [STORE@]NAME.")
+]
 MethodOption = Annotated[Method | None, typer.Option(help="By default network, if the bundle has one.")]
 OutFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
 Config = Annotated[Path | None, typer.Option("--config", help="The settings; by default ./headseg.toml, if present.")]

@@ -1,4 +1,4 @@
-"""Input past these limits is refused before it is decoded."""
+"""Input past these limits is refused before any work is spent on it."""
 
 MEGABYTE = 1_000_000
 

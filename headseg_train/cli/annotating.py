@@ -98,7 +98,7 @@ def annotate(
     config: Config = None,
     jobs: Jobs = None,
 ) -> None:
-    """Draft an outline for each photo that has none, then open labelme."""
+    """Draft the largest head of each photo that has no outline, then open labelme."""
     from headseg_runtime import Segmenter
     from headseg_runtime.support.parallel import Workers
 
