@@ -21,6 +21,10 @@ def names_in(name, content):
         ("labels.txt", "__ignore__\nbackground\nleft ear", NUMBERS),
         ("_classes.csv", "Pixel Value, Class\n0, background\n1, left ear\n", NUMBERS),
         ("classes.csv", '"id";"name"\r\n"0";"background"\r\n"1";"left ear"\r\n;\r\n', NUMBERS),
+        ("_classes.csv", "Class,Note,Pixel Value\nbackground,ok,0.0\nleft ear,ok,1.0\n", NUMBERS),
+        ("class_dict.csv", "b\tg\tr\tname\n0\t0\t0\tbackground\n1\t128\t255\tleft ear\n", COLORS),
+        ("labels.csv", "photo,age\na.jpg,31\n", {}),
+        ("deploy.yaml", "kind: !Ref one\n---\nkind: two", {}),
         ("data.yaml", "nc: 2\nnames: [background, left ear]", NUMBERS),
         ("labelmap.txt", "# label:color_rgb:parts:actions\nbackground:0,0,0::\nleft ear:255,128,1::\n", COLORS),
         ("label_colors.txt", "0 0 0\tbackground\n255 128 1\tleft ear\n", COLORS),
@@ -36,3 +40,9 @@ def test_another_encoding_is_named():
     write("masks/a.png", IDS)
     write("masks/class_names.txt", "fond\ntête".encode("cp1252"))
     assert "class_names.txt: not in a Unicode encoding; save it as UTF-8" in refusal("masks")
+
+
+def test_a_class_without_a_number_is_not_dropped():
+    write("masks/a.png", IDS)
+    write("masks/_classes.csv", "Pixel Value,Class\n1,face\nn/a,hair\n")
+    assert "_classes.csv: each class needs its number" in refusal("masks")
