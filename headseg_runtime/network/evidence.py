@@ -18,7 +18,7 @@ from .tidying import tidied
 # The crop widens by these factors in turn for as long as it cuts through the head.
 WIDENINGS = (1.0, 1.4, 2.1)
 # Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
-SECOND_LOOK = 0.03
+SECOND_LOOK = 0.02
 # Logits are enlarged as bytes, with this many steps to one. That is quicker, and takes a quarter of the memory.
 _STEPS = 8
 

@@ -11,6 +11,8 @@ from .sheet import Sheet
 
 # In cells: the side of what the network sees around a click.
 _WINDOW = 128
+# The logit that a cell needs to change sides after keep or drop. It spares a third of the clicks that would do harm.
+_CAUTION = 0.7
 # In square units. A hole or a loose piece up to this size goes as a whole.
 _WHOLE = 1.0
 # A hat is dropped whole if the click is this many units inside the mask, where the evidence has this logit or more.
@@ -31,7 +33,7 @@ def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, ke
     if parts is not None and not keep and parts[cell] == Part.headwear and _well_inside(sheet, cell):
         whole = pieces_with(side & (parts == Part.headwear), seed)
     elif np.count_nonzero(whole) > _WHOLE * sheet.unit**2 or (keep and whole[[0, -1]].any()):
-        logits = _ask(sheet, point, on_edge=False)
+        logits = _ask(sheet, point, on_edge=False) + (-_CAUTION if keep else _CAUTION)
         _adopt(sheet, logits, side, _around(sheet, point, 1))
         whole = _around(sheet, point, 1) * (sheet.mask[cell] != keep)
     sheet.level[whole] = 0.5 if keep else -0.5

@@ -15,9 +15,9 @@ from tests.london import PHOTOS
 
 # Each is a little under what the bundle scores. Raise them with a better bundle.
 FLOORS = {
-    "front": {"iou": 0.969, "face": 0.945, "hair": 0.77, "neck": 0.925},
-    "turned": {"iou": 0.972, "face": 0.92, "hair": 0.85, "neck": 0.89},
-    "groups": {"iou": 0.95, "face": 0.93, "hair": 0.6, "neck": 0.9},
+    "front": {"iou": 0.971, "face": 0.953, "hair": 0.785, "neck": 0.938},
+    "turned": {"iou": 0.974, "face": 0.933, "hair": 0.87, "neck": 0.91},
+    "groups": {"iou": 0.965, "face": 0.94, "hair": 0.7, "neck": 0.938},
 }
 MOST_EYE_ERROR = 0.04
 
