@@ -24,7 +24,9 @@ def outline_click(head: Head, truth: np.ndarray) -> Callable[[], Head]:
     points = points[((points > 0) & (points < len(truth) - 1)).all(axis=1)]
     if not len(points):
         return head.through
-    return partial(head.through, points[distance_to(boundary(head.mask))[points[:, 1], points[:, 0]].argmax()] + 0.5)
+    # With a margin, so that the current outline includes its runs along the photo's edge.
+    away = distance_to(boundary(np.pad(head.mask, 1)))[points[:, 1] + 1, points[:, 0] + 1]
+    return partial(head.through, points[away.argmax()] + 0.5)
 
 
 def region_click(head: Head, truth: np.ndarray) -> Callable[[], Head]:

@@ -37,8 +37,8 @@ CLOSE_UP_PIXELS, CLOSE_UPS = 96, 3
 # Those around the close-up's face. A neighbour's may be in view too.
 CLOSE_UP_CELLS = np.s_[3:7, 4:8]
 CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
-# A proposal costs only a close-up, so it needs little evidence. From 2 up, hardly anything but a face is confirmed.
-PROPOSAL_LOGIT, FACE_LOGIT = -2.5, 2.0
+# A proposal costs only a close-up, so it needs little evidence. Fur and foliage reach 2.6 in a close-up.
+PROPOSAL_LOGIT, FACE_LOGIT = -2.5, 2.75
 # In units. A close-up that moves the frame further was badly placed, and is taken again.
 SETTLED = 0.15
 # In units. Even two people who kiss have their eyes further apart.

@@ -11,8 +11,8 @@ from .sheet import Sheet
 
 # In cells: the side of what the network sees around a click.
 _WINDOW = 128
-# The logit that a cell needs to change sides after keep or drop. It spares a third of the clicks that would do harm.
-_CAUTION = 0.7
+# The logit that a cell needs to change sides. It spares a third of the clicks that would do harm.
+_CAUTION = 0.5
 # In square units. A hole or a loose piece up to this size goes as a whole.
 _WHOLE = 1.0
 # A hat is dropped whole if the click is this many units inside the mask, where the evidence has this logit or more.
@@ -20,8 +20,8 @@ _WHOLE = 1.0
 _INSIDE_HAT, _SURE_HAT = 0.25, 2.0
 # Logits for each cell of depth. They give a bulge its slope where the network is equally sure everywhere.
 _SLOPE = 0.3
-# A bulge is this many times as wide as it is high. Wider ones did more harm on photos with human labels.
-_BULGE = 1.5
+# A bulge reaches this many times its height to either side. Wider ones did more harm on photos with human labels.
+_BULGE = 0.9
 
 
 def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, keep: bool) -> None:
@@ -33,7 +33,7 @@ def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, ke
     if parts is not None and not keep and parts[cell] == Part.headwear and _well_inside(sheet, cell):
         whole = pieces_with(side & (parts == Part.headwear), seed)
     elif np.count_nonzero(whole) > _WHOLE * sheet.unit**2 or (keep and whole[[0, -1]].any()):
-        logits = _ask(sheet, point, on_edge=False) + (-_CAUTION if keep else _CAUTION)
+        logits = _ask(sheet, point, on_edge=False)
         _adopt(sheet, logits, side, _around(sheet, point, 1))
         whole = _around(sheet, point, 1) * (sheet.mask[cell] != keep)
     sheet.level[whole] = 0.5 if keep else -0.5
@@ -70,7 +70,7 @@ def _ask(sheet: Sheet, point: np.ndarray, *, on_edge: bool) -> np.ndarray:
     window = np.s_[top : top + _WINDOW, left : left + _WINDOW]
     planes = input_planes(sheet.rgb[window], mask[window], sheet.logits[window], place - (left, top), on_edge=on_edge)
     logits = 8 * sheet.level
-    logits[window] = click_net()(planes)[0][0]
+    logits[window] = click_net()(planes)[0][0] + (_CAUTION if mask[sheet.cell_of(point)] else -_CAUTION)
     return logits
 
 

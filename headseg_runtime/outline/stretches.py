@@ -26,10 +26,8 @@ def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray
     offsets = sorted((complex(*sheet.place_of(point)) - middle for point in points), key=np.angle)
     before, along = sheet.mask, np.zeros(sheet.level.shape, np.uint8)
     depth, removed, added = depth_of(before), [], []
-    for first, second in itertools.pairwise([*offsets, offsets[0]]):
+    for first, second in _links(offsets, _LINK * sheet.unit):
         turn = np.angle(second * first.conjugate())
-        if not (turn > 0 and abs(second - first) < _LINK * sheet.unit):
-            continue
         # The radius changes evenly with the angle, so the curve is as round as a head.
         rays = np.exp(1j * (np.angle(first) + np.linspace(0, turn, _SAMPLES)))
         curve = middle + rays * np.linspace(abs(first), abs(second), _SAMPLES)
@@ -48,6 +46,13 @@ def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray
     np.minimum(sheet.level, 0.5 - _coverage(removed, sheet.size), out=sheet.level)
     np.maximum(sheet.level, _coverage(added, sheet.size) - 0.5, out=sheet.level)
     return grown(along > 0, 3)
+
+
+def _links(offsets: list[complex], longest: float) -> list[tuple[complex, complex]]:
+    """The neighbours in rows of three points or more. Between only two, the click network does less harm."""
+    pairs = list(itertools.pairwise([*offsets, offsets[0]]))
+    near = np.array([np.angle(b * a.conjugate()) > 0 and abs(b - a) < longest for a, b in pairs])
+    return list(itertools.compress(pairs, near & (np.roll(near, 1) | np.roll(near, -1))))
 
 
 def _as_points(numbers: np.ndarray) -> np.ndarray:

@@ -62,7 +62,8 @@ def test_a_stickers_border(head):
     sticker, plain = (np.asarray(head.cutout(crop=True, margin=0, border=border)) for border in (8, 0))
     assert sticker.shape == (len(plain) + 16, plain.shape[1] + 16, 4)
     away = cv2.distanceTransform(np.pad(plain[..., 3] < 128, 8, constant_values=True).view(np.uint8), cv2.DIST_L2, 0)
-    assert (sticker[(away > 4) & (away < 7)] > 235).mean() > 0.99
+    without_loose_hair = np.pad(plain[..., 3], 8) == 0
+    assert (sticker[(away > 4) & (away < 7) & without_loose_hair] > 235).mean() > 0.99
     assert (sticker[away > 12, 3] == 0).mean() > 0.99
 
 
