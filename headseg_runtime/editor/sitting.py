@@ -21,8 +21,8 @@ from .marked import Marked
 _REMEMBERED = 12
 # In levels of 255. Even a face in deep shadow varies by more than this.
 _FLAT = 2.5
-# Nine places in ten on photos without a face fall below both: the detector's logit, and the network's confidence.
-_NO_FACE, _NO_HEAD = -3.5, 0.88
+# Five places in six on photos without a face fall below both: the detector's logit, and the network's confidence.
+_NO_FACE, _NO_HEAD = -3.5, 0.92
 
 
 class Sitting:

@@ -18,9 +18,7 @@ _WHOLE = 1.0
 # A hat is dropped whole if the click is this many units inside the mask, where the evidence has this logit or more.
 # Any other click on a hat is about its rim.
 _INSIDE_HAT, _SURE_HAT = 0.25, 2.0
-# Logits for each cell of depth. They give a bulge its slope where the network is equally sure everywhere.
-_SLOPE = 0.3
-# A bulge reaches this many times its height to either side. Wider ones did more harm on photos with human labels.
+# A bulge reaches this many times its height to either side. A narrower one is a spike, and a wider one does harm.
 _BULGE = 0.9
 
 
@@ -43,20 +41,19 @@ def move_edge(sheet: Sheet, point: np.ndarray) -> None:
     """Towards a point that the outline must pass through, unless it is there already."""
     near, mask = _around(sheet, point, 1), sheet.mask
     if mask[near].all() or not mask[near].any():
-        logits = _swollen(_ask(sheet, point, on_edge=True), sheet, point)
-        _adopt(sheet, logits, mask == mask[sheet.cell_of(point)], _around(sheet, point, 2))
+        is_head = mask[sheet.cell_of(point)]
+        logits = (np.minimum if is_head else np.maximum)(_ask(sheet, point, on_edge=True), _bulged(sheet, point))
+        _adopt(sheet, logits, mask == is_head, _around(sheet, point, 2))
 
 
-def _swollen(logits: np.ndarray, sheet: Sheet, point: np.ndarray) -> np.ndarray:
-    """The network stops short of a click that it doubts. A round bulge carries its edge the rest of the way."""
-    mask, place = logits > 0, sheet.place_of(point)
-    if mask[sheet.cell_of(point)] != sheet.mask[sheet.cell_of(point)]:
-        return logits
-    depth = depth_of(mask)
-    field = logits + _SLOPE * np.where(mask, depth - 1, 1 - depth)
+def _bulged(sheet: Sheet, point: np.ndarray) -> np.ndarray:
+    """Positive inside the mask with a round bulge out to the point. The network stops short of a click it doubts."""
+    mask, place = sheet.mask, sheet.place_of(point)
+    depth = depth_of(mask) - 0.5
+    signed = np.where(mask, depth, -depth)
     rows, columns = np.indices(mask.shape, np.float32) + 0.5
-    away = np.hypot(columns - place[0], rows - place[1]) / (_BULGE * (depth[sheet.cell_of(point)] + 1))
-    return field - geometry.sample(field, place[None, None])[0, 0] * np.exp(-(away**2))
+    away = np.hypot(columns - place[0], rows - place[1]) / (_BULGE * depth[sheet.cell_of(point)] + 0.5)
+    return signed - geometry.sample(signed, place[None, None])[0, 0] * np.exp(-(away**2))
 
 
 def _well_inside(sheet: Sheet, cell: tuple[int, int]) -> bool:

@@ -33,16 +33,21 @@ def assert_is_the_head(pixels, segmenter):
     assert not pixels[pixels[..., 3] == 0].any()
 
 
+def size_of(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if not path.is_symlink())
+
+
 def test_the_wheel_works_alone(installed, segmenter):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.open(FRONT).rotate(90).save("photo.jpg", exif=exif, quality=98)
     subprocess.run([sys.executable, "-m", "venv", "app"], check=True)
+    of_pip_itself = size_of("app")
     install, code = examples("Python")
     shell(install, Path("app/bin").resolve(), installed)
     subprocess.run(["app/bin/python", "-c", code], check=True)
     assert_is_the_head(np.asarray(Image.open("head.png")), segmenter)
-    assert sum(path.stat().st_size for path in Path("app").rglob("*") if not path.is_symlink()) < 200e6
+    assert size_of("app") - of_pip_itself < 200e6
     assert not list(Path("app").glob("lib/*/site-packages/headseg*"))
 
 

@@ -61,9 +61,10 @@ def test_a_blurred_background_takes_nothing_from_the_head(segmenter, head):
 def test_a_stickers_border(head):
     sticker, plain = (np.asarray(head.cutout(crop=True, margin=0, border=border)) for border in (8, 0))
     assert sticker.shape == (len(plain) + 16, plain.shape[1] + 16, 4)
-    away = cv2.distanceTransform(np.pad(plain[..., 3] < 128, 8, constant_values=True).view(np.uint8), cv2.DIST_L2, 0)
-    without_loose_hair = np.pad(plain[..., 3], 8) == 0
-    assert (sticker[(away > 4) & (away < 7) & without_loose_hair] > 235).mean() > 0.99
+    sticker, plain = (np.asarray(head.cutout(border=border)) for border in (8, 0))
+    away = cv2.distanceTransform((plain[..., 3] < 128).view(np.uint8), cv2.DIST_L2, 0)
+    # Loose hair lies over the border.
+    assert (sticker[(away < 7) & (plain[..., 3] == 0)] == 255).all()
     assert (sticker[away > 12, 3] == 0).mean() > 0.99
 
 
