@@ -23,6 +23,8 @@ _LOOK_SIDE, _COMPARED = 700, (96, 96)
 _AGREES, _FAR_BETTER = 0.85, 0.15
 # An outline with less than this share of itself on any head is on none.
 _ON_A_HEAD = 0.3
+# A face alone is more than this share of its head, and lips or brows are less.
+_OF_A_HEAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segm
                 f"{file}: its outline fits far better turned or mirrored{exif}; "
                 "was the photo turned after it was labelled, or its EXIF lost?"
             )
-        if np.count_nonzero(mask & np.any(cutouts, axis=0)) < _ON_A_HEAD * np.count_nonzero(mask):
+        is_beside = np.count_nonzero(mask & np.any(cutouts, axis=0)) < _ON_A_HEAD * np.count_nonzero(mask)
+        if is_beside or all(np.count_nonzero(mask & one) < _OF_A_HEAD * np.count_nonzero(one) for one in cutouts):
             raise AnnotationError(
                 f"{file}: its outline covers no head{exif}; is it the right photo, and the right class?"
             )

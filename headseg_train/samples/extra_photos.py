@@ -1,6 +1,7 @@
 """The face crops, backgrounds and mattes that [training] names."""
 
 import csv
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -112,6 +113,8 @@ def _face_crops(folder: Path) -> list[ExtraPhoto]:
             # Many spreadsheets write a decimal comma.
             eyes = tuple(float(cell.replace(",", ".")) for cell in cells)
         except ValueError:
-            raise SettingsError(f"{table}: the eyes of {name!r} must be four numbers, not {cells}") from None
+            eyes = (math.nan,)
+        if not all(map(math.isfinite, eyes)):
+            raise SettingsError(f"{table}: the eyes of {name!r} must be four numbers, not {cells}")
         crops.append(_identified(folder / PureWindowsPath(name).as_posix(), eyes))
     return crops

@@ -29,7 +29,12 @@ def test_read(table):
 
 
 @pytest.mark.parametrize(
-    ("table", "cause"), [(TABLE.replace(",21", ""), "four numbers"), (TABLE.replace("file", "x"), "under the columns")]
+    ("table", "cause"),
+    [
+        (TABLE.replace(",21", ""), "four numbers"),
+        (TABLE.replace(",21", ",nan"), "four numbers"),
+        (TABLE.replace("file", "x"), "under the columns"),
+    ],
 )
 def test_refused(table, cause):
     write("faces/eyes.csv", table)

@@ -76,6 +76,14 @@ def test_an_outline_on_no_head_is_refused():
     assert "covers no head, whichever way its EXIF" in refusal(export(corner))
 
 
+def test_an_outline_of_a_small_part_is_refused():
+    write("set/a.jpg", WIDE_RGB)
+    row, column = np.argwhere(WIDE).mean(axis=0).astype(int)
+    nose = np.zeros_like(WIDE)
+    nose[row - 6 : row + 6, column - 6 : column + 6] = True
+    assert "the right class?" in refusal(export(nose))
+
+
 def test_a_photo_without_a_face_is_counted_as_unchecked():
     write("set/a.jpg", np.random.default_rng(0).integers(90, 160, RGB.shape, np.uint8))
     assert imported(write("set/c.json", coco(("head", ring()))))["unchecked"] == 1
