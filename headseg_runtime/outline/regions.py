@@ -41,8 +41,10 @@ def move_edge(sheet: Sheet, point: np.ndarray) -> None:
     """Towards a point that the outline must pass through, unless it is there already."""
     near, mask = _around(sheet, point, 1), sheet.mask
     if mask[near].all() or not mask[near].any():
-        is_head = mask[sheet.cell_of(point)]
-        logits = (np.minimum if is_head else np.maximum)(_ask(sheet, point, on_edge=True), _bulged(sheet, point))
+        is_head, logits = mask[sheet.cell_of(point)], _ask(sheet, point, on_edge=True)
+        # Only outwards. A round dent to a point deep inside, such as the end of a narrow gap, takes half the head.
+        if not is_head:
+            logits = np.maximum(logits, _bulged(sheet, point))
         _adopt(sheet, logits, mask == is_head, _around(sheet, point, 2))
 
 
