@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 # The spread that features are scaled to. Their weights have a penalty of 1, so a smaller one holds them tighter.
 _SPREAD = 0.055
 # The old logits, the prior and the bias are on so large a scale that their weights go unpenalised.
-_FREE_SPREAD = 0.5
+_FREE_SPREAD = 1.5
 _ITERATIONS = 40
 
 

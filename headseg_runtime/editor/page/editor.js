@@ -130,7 +130,8 @@ function drawStage() {
   stage.draw({
     ...shown(),
     others: (current?.heads ?? []).filter((other) => other !== shown()).map(({ outline }) => outline),
-    offers: current?.heads.length ? current.found.filter((face) => !isTaken(face)) : [],
+    // An offer would catch the clicks that place a new head's eyes.
+    offers: current?.heads.length && eyesOf(head).length === 2 ? current.found.filter((face) => !isTaken(face)) : [],
     handles: [
       ...eyesOf(head).map((at, index) => ({ kind: "eyes", index, at })),
       ...clicks.filter(({ kind }) => !isStroke(kind)),
