@@ -133,15 +133,11 @@ class Head:
 
     def keep(self, point: ArrayLike) -> "Head":
         """A new Head that has the region at this point, such as a hat, a lock of hair or a hole."""
-        return self.with_region(
-            self._corrector.clicked(self.region, checked_point(point, self.photo.size, "a correction"), keep=True)
-        )
+        return self._clicked(point, keep=True)
 
     def drop(self, point: ArrayLike) -> "Head":
         """A new Head that lacks the region at this point, such as a hand or a blob of background."""
-        return self.with_region(
-            self._corrector.clicked(self.region, checked_point(point, self.photo.size, "a correction"), keep=False)
-        )
+        return self._clicked(point, keep=False)
 
     def painted(self, path: ArrayLike, radius: float, *, keep: bool) -> "Head":
         """A new Head with a brush stroke added to it, or taken from it."""
@@ -157,6 +153,10 @@ class Head:
     def _corrector(self) -> Corrector:
         cutting, knows_parts = self._bundle.settings.network_cutting, self._bundle.knows_parts(self.method)
         return Corrector(self.photo, self.frame, self._evidence, cutting, knows_parts)
+
+    def _clicked(self, point: ArrayLike, *, keep: bool) -> "Head":
+        place = checked_point(point, self.photo.size, "a correction")
+        return self.with_region(self._corrector.clicked(self.region, place, keep=keep))
 
     def _found(self) -> Patch:
         """The evidence's claim, less what a neighbour holds more firmly and what the bundle does not call head."""

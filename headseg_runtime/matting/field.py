@@ -11,7 +11,7 @@ from ..image.frame import Frame
 from ..image.masks import grown, pieces_with
 from ..image.patch import Box, Patch, overlap
 from ..image.pyramid import Pyramid
-from ..support.onnx_net import COLOR_SPREAD, MID_GREY
+from ..support.onnx_net import COLOR_SPREAD, MID_GREY, input_size
 from .network import UNIT_PIXELS, input_planes, matting_net
 
 # In units: how far loose hair may reach beyond the mask.
@@ -45,7 +45,7 @@ def field_over(box: Box, photo: Pyramid, frame: Frame, mask: Patch, settled: Seq
     """The mask stands in and around the pixels of `settled`."""
     extent = np.subtract(box[2:], box[:2])
     step = max(frame.unit / UNIT_PIXELS, extent.max() / _MOST_PIXELS)
-    width, height = (16 * np.ceil(extent / step / 16 - 1e-6)).astype(int).tolist()
+    width, height = input_size(extent / step)
     seen_to_photo = geometry.scaling(step, box[:2])
 
     def seen(patch: Patch) -> np.ndarray:

@@ -10,6 +10,7 @@ from ..image.masks import grown
 from ..image.patch import Box, Patch, box_around, warp_into, window
 from ..image.pyramid import Pyramid
 from ..support.odds import logit
+from ..support.onnx_net import input_size
 from .click_network import UNIT_PIXELS
 from .evidence import Evidence
 
@@ -30,7 +31,7 @@ class Sheet:
         self.step = max(frame.unit / UNIT_PIXELS, extent.max() / _MOST_CELLS)
         self.unit = frame.unit / self.step
         self.to_photo = geometry.scaling(self.step, self._box[:2])
-        width, height = self.size = tuple((16 * np.ceil(extent / self.step / 16 - 1e-6)).astype(int).tolist())
+        width, height = self.size = input_size(extent / self.step)
 
         # Four samples a cell. Beyond the photo, its edge goes on.
         columns, rows = (

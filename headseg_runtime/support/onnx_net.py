@@ -54,3 +54,9 @@ def load_session(model: bytes) -> Any:
     options.add_session_config_entry("session.load_model_format", "ONNX")
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def input_size(extent: np.ndarray) -> tuple[int, int]:
+    """The least width and height that cover `extent` in whole blocks of 16 pixels, as a U-Net needs."""
+    width, height = (16 * np.ceil(extent / 16 - 1e-6)).astype(int).tolist()
+    return width, height

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from headseg_runtime.image import geometry
-from headseg_runtime.image.masks import depth_of
+from headseg_runtime.image.masks import depth_of, grown
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.network import crop
 from headseg_runtime.network.head_network import HeadNetwork
@@ -101,10 +101,7 @@ def _as_someone_sees_it(rng: np.random.Generator, scene: Scene) -> np.ndarray:
     """People leave parts out, and draw loosely where the photo shows no edge. A click must be believed there too."""
     head = scene.head
     if rng.random() < 0.08:
-        part = cv2.dilate(
-            (scene.parts == rng.choice([Part.headwear, Part.neck])).view(np.uint8), np.ones((3, 3), np.uint8)
-        )
-        head = head * (1 - part)
+        head = head * ~grown(scene.parts == rng.choice([Part.headwear, Part.neck]), 1)
     if rng.random() < 0.35:
         spread = augment.log_uniform(rng, 0.6, 2.5)
         head = geometry.sample(
