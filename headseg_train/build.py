@@ -24,6 +24,7 @@ from .provenance import Provenance, SampleEntry
 from .registry.packing import pack
 from .registry.writable_store import FileNames, WritableStore
 from .samples.extra_photos import ExtraPhotos
+from .samples.projection import pair_digest
 from .samples.training_set import Listing, TrainingSet, file_digest, list_annotations, load_training_set, refuse_invalid
 from .settings import Settings
 
@@ -69,13 +70,13 @@ def build(
             )
         packed = pack(_fit(data, settings, mode, base, extra, inputs, workers))
         bundle = read_bundle(packed, "the new bundle")
-        # File names are often people's, and a bucket may be public.
-        names = _file_names(listing, data) if with_names or not is_remote(store.location) else FileNames()
-        version, is_new = store.add(packed, inputs, names)
+        version, is_new = store.add(packed, inputs)
+    names = _file_names(listing, Provenance.of(bundle))
+    # File names are often people's, and a bucket may be public.
+    if with_names or not is_remote(store.location):
+        store.add_names(bundle.digest, names)
     store.point(LATEST, bundle.digest, "build")
-    files, invalid = [*listing.problems, *(source.path for source in listing.sources)], Provenance.of(bundle).skipped
-    skipped = sorted(listing.name_of(file) for file in files if invalid and file_digest(file) in invalid)
-    return Built(bundle, version, is_new, len(listing.drafts), skipped)
+    return Built(bundle, version, is_new, len(listing.drafts), names.skipped)
 
 
 def _already_built(store: WritableStore, inputs: str) -> Bundle | None:
@@ -139,9 +140,10 @@ def _merged(own: tuple[str, ...] | list[str], inherited: list[str]) -> list[str]
     return list(dict.fromkeys([*own, *inherited]))
 
 
-def _file_names(listing: Listing, data: TrainingSet) -> FileNames:
-    sources = {sample.source for sample in (*data.fitted, *data.held_out)}
+def _file_names(listing: Listing, made: Provenance) -> FileNames:
+    used = {pair_digest(sample.annotation, sample.photo) for sample in made.samples}
+    unused = [*listing.problems, *(source.path for source in listing.sources if source.digest not in used)]
     return FileNames(
-        annotations=dict(sorted((listing.name_of(source.path), source.digest) for source in sources)),
-        skipped=sorted(map(listing.name_of, data.problems)),
+        annotations=dict(sorted((listing.name_of(s.path), s.digest) for s in listing.sources if s.digest in used)),
+        skipped=sorted(listing.name_of(file) for file in unused if made.skipped and file_digest(file) in made.skipped),
     )

@@ -55,9 +55,9 @@ def find(ref: str) -> Found:
 def copy_to(found: Found, store: WritableStore, *, with_names: bool = False) -> tuple[str, bool]:
     """The version there, and whether it is new. It moves no alias, but gives a store without a `latest` one."""
     digest = found.bundle.digest
-    version, is_new = store.add(
-        found.data, found.provenance.fingerprint, found.file_names if with_names else FileNames()
-    )
+    names = found.file_names if with_names else FileNames()
+    version, is_new = store.add(found.data, found.provenance.fingerprint)
+    store.add_names(digest, names)
     # The verdict goes along, or a copy would launder a failure.
     if (gate := found.gate) and _newer(gate, store.gate(digest)) is gate:
         store.add_gate(digest, gate)

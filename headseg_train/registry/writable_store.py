@@ -30,14 +30,12 @@ class FileNames(BaseModel):
 
 
 class WritableStore(Store):
-    def add(self, bundle: bytes, fingerprint: str, names: FileNames) -> tuple[str, bool]:
+    def add(self, bundle: bytes, fingerprint: str) -> tuple[str, bool]:
         """The bundle's version, and whether it is new. The record comes last, so it never points at nothing."""
         digest = digest_of(bundle)
         key = f"bundles/{digest}.zip"
         if not self._create(key, bundle):
             self._write(key, bundle, replace=True)  # what is there is damaged
-        if names.annotations:
-            self._create(f"names/{digest}.json", names.model_dump_json(indent=1).encode())
         record = VersionRecord(digest=digest, fingerprint=fingerprint, time=now())
         while True:
             digests = [version.digest for version in self.versions()]
@@ -45,6 +43,11 @@ class WritableStore(Store):
                 return f"v{digests.index(digest) + 1}", False
             if self._append("versions", len(digests), record):
                 return f"v{len(digests) + 1}", True
+
+    def add_names(self, digest: str, names: FileNames) -> None:
+        """Names that the store has already are kept."""
+        if names.annotations:
+            self._create(f"names/{digest}.json", names.model_dump_json(indent=1).encode())
 
     def point(
         self, alias: str, digest: str, action: Action, *, forced: bool = False, only_if_unset: bool = False

@@ -11,6 +11,7 @@ import pytest
 
 from headseg_runtime import Segmenter
 from headseg_train.provenance import Provenance
+from headseg_train.registry.writable_store import WritableStore
 from headseg_train.settings import Settings, load_settings
 from tests.commands import ROOT, train
 from tests.drawn import astronaut_variant, draw_portrait, shape
@@ -86,6 +87,27 @@ def test_a_bundle_holds_no_name_path_or_time(annotations, tmp_path):
         everything = b"".join(map(archive.read, archive.namelist()))
         assert {entry.date_time for entry in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}
     assert not re.search(rb"Jane|John|" + re.escape(tmp_path.name.encode()), everything)
+
+
+def test_names_are_added_to_a_bundle_that_the_store_has(annotations, tmp_path):
+    (annotations / "broken.json").write_text("{")
+    remote = f"memory://{tmp_path.name}"
+    digest = build("--skip-invalid")["digest"]
+    build("--skip-invalid", "--store", remote)
+    build("--skip-invalid", "--store", remote)
+    assert not WritableStore(remote).file_names(digest).annotations
+
+    assert build("--skip-invalid", "--store", remote, "--with-names")["new"] is False
+    names = WritableStore(remote).file_names(digest)
+    assert (list(names.annotations), names.skipped) == ([f"p{number:02}.json" for number in range(12)], ["broken.json"])
+    assert names == WritableStore("artifacts").file_names(digest)
+
+
+def test_a_local_store_gets_the_names_of_a_bundle_that_was_pushed_to_it(annotations):
+    digest = build()["digest"]
+    train("push", "latest", "other")
+    assert build("--store", "other")["new"] is False
+    assert len(WritableStore("other").file_names(digest).annotations) == 12
 
 
 def test_all_bad_files_are_listed_and_nothing_is_written(annotations):
