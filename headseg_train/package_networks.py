@@ -1,37 +1,46 @@
 """Trains the two networks that belong to the package and not to a bundle. docs/retraining.md has the commands."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from headseg_runtime.bundle.refs import DEFAULT, load_bundle
+from headseg_runtime.cli.base import make_app
+from headseg_runtime.errors import AnnotationError
 from headseg_runtime.support.files import write_output
 from headseg_runtime.support.parallel import Workers
 
-from .nets.matte_task import FINE_UNIT_PIXELS
-from .nets.recipes import Trainer
+from .network_modes import require_torch
 from .samples.extra_photos import ExtraPhotos
 from .samples.portrait import UNIT_PIXELS, Portrait
 from .samples.projection import Sample, load_portrait
 from .samples.training_set import all_or_raise, list_annotations, load_training_set
 from .settings import load_settings
 
-app = typer.Typer(add_completion=False)
+if TYPE_CHECKING:
+    from .nets.recipes import Trainer
 
 
-@app.command()
-def matte(annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (15_000, 6_500)) -> None:
+def matte(annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (26_000, 14_000)) -> None:
+    """Train the matting network."""
+    require_torch("training the matting network")
+    from .nets.matte_task import FINE_UNIT_PIXELS
+
     write_output(file, _trainer(annotations, config, FINE_UNIT_PIXELS).matting_network(steps), overwrite=True)
 
 
-@app.command()
 def clicks(annotations: Path, config: Path, file: Path, steps: int = 12_000) -> None:
+    """Train the click network."""
+    require_torch("training the click network")
     network = load_bundle(DEFAULT).network
     assert network
     write_output(file, _trainer(annotations, config, UNIT_PIXELS).click_network(network, steps), overwrite=True)
 
 
-def _trainer(annotations: Path, config: Path, matte_unit_pixels: int) -> Trainer:
+def _trainer(annotations: Path, config: Path, matte_unit_pixels: int) -> "Trainer":
+    from .nets.recipes import Trainer
+
     settings, workers = load_settings(config), Workers()
     extra = ExtraPhotos.named_in(settings.training)
     data = load_training_set(list_annotations(annotations, workers), settings, None, workers)
@@ -42,8 +51,10 @@ def _trainer(annotations: Path, config: Path, matte_unit_pixels: int) -> Trainer
         return load_portrait(sample, settings.labels, extra.mattes, matte_unit_pixels if has_matte else UNIT_PIXELS)
 
     samples = [sample for sample in data.fitted if sample.source.photo]
+    if not samples:
+        raise AnnotationError(f"training needs photos, and no valid annotation in {annotations} has one")
     return Trainer(all_or_raise(workers.map(load, samples, "Loading photos")), extra, settings.training)
 
 
 if __name__ == "__main__":
-    app()
+    make_app("Train the networks that belong to the package.", [matte, clicks])()

@@ -2,6 +2,8 @@ import hashlib
 import json
 import re
 import shutil
+import subprocess
+import sys
 import tomllib
 import zipfile
 from pathlib import Path
@@ -13,7 +15,7 @@ from headseg_runtime import Segmenter
 from headseg_train.provenance import Provenance
 from headseg_train.registry.writable_store import WritableStore
 from headseg_train.settings import Settings, load_settings
-from tests.commands import ROOT, train
+from tests.commands import ROOT, module, train
 from tests.drawn import astronaut_variant, draw_portrait, shape
 
 
@@ -196,3 +198,25 @@ def test_nothing_to_build_from():
     assert "headseg-train init" in train("build", status=2)
     Path("annotations").mkdir()
     assert "holds no labelme files" in train("build", status=2)
+
+
+def package_networks_error(*arguments, first="pass"):
+    script = f"import runpy, sys; {first}; runpy.run_module('headseg_train.package_networks', run_name='__main__')"
+    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
+    assert result.returncode == 2, result.stderr
+    [line] = result.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize("network", ["matte", "clicks"])
+def test_package_networks_names_the_missing_extra(network):
+    line = package_networks_error(network, "annotations", "c.toml", "x.onnx", first="sys.modules['torch'] = None")
+    assert re.fullmatch(r"error: training the \w+ network needs the `torch` extra: .*", line)
+
+
+@pytest.mark.parametrize(("config", "cause"), [("absent.toml", "absent.toml"), ("c.toml", "training needs photos")])
+def test_package_networks_refuses_bad_input_in_one_line(config, cause):
+    module("torch")
+    Path("c.toml").touch()
+    draw_portrait(0).save(Path("annotations"), "a", photo=False)
+    assert package_networks_error("matte", "annotations", config, "x.onnx").startswith(f"error: {cause}")
