@@ -8,7 +8,6 @@ from headseg_runtime.labelme.document import read_json
 from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under
 
 from ..annotation.photo_lookup import photo_folders_beside
-from .class_names import class_names
 from .coco import coco_items
 from .cvat import cvat_items, is_cvat
 from .items import Item, split_of, well_formed
@@ -16,7 +15,7 @@ from .label_map import LabelMap
 from .label_studio import label_studio_items
 from .mask_folders import sorted_pictures
 from .masks import mask_items
-from .yolo import yolo_items
+from .yolo import label_files, yolo_items
 
 _PICTURES = PHOTO_SUFFIXES | {".pbm", ".pgm", ".ppm"}
 _FORMATS = "COCO, CVAT XML, Label Studio's JSON (not JSON-MIN), YOLO or a folder of masks"
@@ -44,16 +43,9 @@ def recognise(source: Path, images: Path | None, labels: LabelMap) -> Export:
     }
     if exports:
         return Export(next(iter(exports.values()))[0], _of_all_splits(exports, folder), _photos_for(folder, images))
-    texts = [
-        file
-        for file in files_under(folder, {".txt"})
-        if {"labels", "obj_train_data"} & {folder.name, *file.relative_to(folder).parts[:-1]}
-    ]
-    texts = [file for file in texts if file.name != "classes.txt" and not file.name.endswith("_names.txt")]
     pictures = sorted_pictures(_outside(files_under(folder, _PICTURES), images, folder), folder)
-    if texts and not pictures.masks:
-        names = class_names(texts[0].parent.resolve(), folder.resolve().parent)
-        return Export("YOLO", yolo_items(texts, folder, names, labels), _photos_for(folder, images))
+    if not pictures.masks and (texts := label_files(folder)):
+        return Export("YOLO", yolo_items(texts, folder, labels), _photos_for(folder, images))
     if not pictures.masks:
         is_labelme = any(
             isinstance(fields := read_json(file), dict) and "shapes" in fields

@@ -1,24 +1,55 @@
 """Ultralytics' YOLO: a text file a photo, whose lines are a class and a polygon in shares of the photo's size."""
 
-from functools import partial
+import re
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from headseg_runtime.errors import AnnotationError
+from headseg_runtime.support.files import PHOTO_SUFFIXES, files_under
 from headseg_runtime.support.limits import ANNOTATION_BYTES
 
 from ..text_files import read_text
+from .class_names import class_names
 from .items import Drawing, Item, Region, box, split_of
 from .label_map import LabelMap
 
+_LABEL_FOLDERS = {"labels", "obj_train_data"}
+# A class, and at least the four numbers of a box.
+_LABEL_START = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.][-+\d.e]*){4}")
 
-def yolo_items(files: list[Path], root: Path, names: dict[str, str], labels: LabelMap) -> list[Item]:
-    paths = [file.relative_to(root) for file in files]
-    return [
-        Item(path.with_suffix(".jpg").as_posix(), partial(_read, file, names, labels), split_of(path), by_stem=True)
-        for file, path in zip(files, paths, strict=True)
+
+def label_files(root: Path) -> list[Path]:
+    """Those in a folder such as `labels`. Without one, as when they lie beside their photos, their content tells."""
+    texts = [
+        file
+        for file in files_under(root, {".txt"})
+        if file.name != "classes.txt" and not file.name.endswith("_names.txt")
     ]
+    if in_folders := [file for file in texts if _LABEL_FOLDERS & {root.name, *file.relative_to(root).parts[:-1]}]:
+        return in_folders
+    evident = set(filter(_starts_like_labels, texts))
+    folders = {file.parent for file in evident}
+    # A photo's empty or broken file counts too, so that the summary has it.
+    of_photos = {photo.with_suffix("") for photo in files_under(root, PHOTO_SUFFIXES) if photo.parent in folders}
+    return [file for file in texts if file in evident or file.with_suffix("") in of_photos]
+
+
+def _starts_like_labels(file: Path) -> bool:
+    try:
+        return bool(_LABEL_START.match(read_text(file, ANNOTATION_BYTES, AnnotationError)))
+    except AnnotationError:
+        return False
+
+
+def yolo_items(files: list[Path], root: Path, labels: LabelMap) -> list[Item]:
+    names = cache(lambda folder: class_names(folder.resolve(), root.resolve().parent))
+    items = []
+    for file in files:
+        path, read = file.relative_to(root), partial(_read, file, names(file.parent), labels)
+        items.append(Item(path.with_suffix(".jpg").as_posix(), read, split_of(path), by_stem=True))
+    return items
 
 
 def _read(file: Path, names: dict[str, str], labels: LabelMap) -> Drawing:
