@@ -23,11 +23,15 @@ _KEY_COLUMNS = (("r", "g", "b"), ("red", "green", "blue"), ("pixel_value",), ("i
 
 def class_names(folder: Path, top: Path) -> dict[str, str]:
     """By number, or by colour as #rrggbb. From the nearest file in `folder` or above it, up to `top`."""
-    for place in (place for place in (folder, *folder.parents) if place.is_relative_to(top)):
+    for place in places_up_to(folder, top):
         for file in sorted(place.glob("*.*")):
             if _FILES.fullmatch(file.name.lower()) and (names := _read(file)):
                 return names
     return {}
+
+
+def places_up_to(folder: Path, top: Path) -> list[Path]:
+    return [place for place in (folder, *folder.parents) if place.is_relative_to(top)]
 
 
 def _read(file: Path) -> dict[str, str]:

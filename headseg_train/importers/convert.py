@@ -18,6 +18,7 @@ from headseg_runtime.support.parallel import Workers
 
 from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex
 from .archive import unpacked
+from .boxes import has_only_boxes, with_boxes_marked
 from .contact_sheet import ContactSheet, Tile
 from .items import Item, split_of, well_formed
 from .label_map import LabelMap
@@ -135,13 +136,14 @@ def _convert(
                 f"{item.photo_name}: {unread.label or 'a shape'} is a {unread.unread}, "
                 "which headseg does not read; draw a polygon or a mask"
             )
-        kinds = {region.kind for region in drawing.regions if labels.role(region.label) == "head" and region.has_area}
-        if kinds == {"box"}:
+        if has_only_boxes(drawing, labels):
             raise AnnotationError(
-                f"{item.photo_name} has only boxes, and a head needs an outline; export polygons or masks"
+                f"{item.photo_name} has only boxes, or shapes with four corners, and a head needs an outline; "
+                "export polygons or masks that follow the head"
             )
-        if not kinds:
+        if not any(labels.role(region.label) == "head" and region.has_area for region in drawing.regions):
             return _Converted(unused)
+        drawing = with_boxes_marked(drawing, labels)
         photo: Path | None
         try:
             photo = index.find(item.photo_name, by_stem=item.by_stem)

@@ -12,7 +12,6 @@ from tests.train.importers.exports import (
     head_in,
     imported,
     outline,
-    patch,
     refusal,
     ring,
     runs,
@@ -24,6 +23,11 @@ from tests.train.importers.exports import (
 WIDE_RGB = np.pad(RGB, ((0, 60), (0, 130), (0, 0)), "edge")
 WIDE = np.pad(MASK, ((0, 60), (0, 130)))
 STORED = {2: np.fliplr, 3: lambda pixels: np.rot90(pixels, 2), 6: np.rot90, 7: lambda pixels: np.rot90(pixels)[:, ::-1]}
+
+
+def disc(x, y, radius):
+    rows, columns = np.indices(WIDE.shape)
+    return np.hypot(columns - x, rows - y) < radius
 
 
 def write_photo(orientation):
@@ -72,16 +76,14 @@ def test_a_turn_that_no_exif_explains_is_refused():
 
 def test_an_outline_on_no_head_is_refused():
     write_photo(3)
-    corner = np.pad(patch(20, 20, 15), ((0, 60), (0, 130)))
+    corner = disc(20, 20, 15)
     assert "covers no head, whichever way its EXIF" in refusal(export(corner))
 
 
 def test_an_outline_of_a_small_part_is_refused():
     write("set/a.jpg", WIDE_RGB)
     row, column = np.argwhere(WIDE).mean(axis=0).astype(int)
-    nose = np.zeros_like(WIDE)
-    nose[row - 6 : row + 6, column - 6 : column + 6] = True
-    assert "the right class?" in refusal(export(nose))
+    assert "the right class?" in refusal(export(disc(column, row, 7)))
 
 
 def test_a_photo_without_a_face_is_counted_as_unchecked():
