@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from .bundle.contents import Bundle
 from .bundle.refs import DEFAULT, load_bundle
 from .choosing import head_in, head_near
-from .detect.detector import Detector, largest_first
+from .detect.detector import Box, Detector, frames_of
 from .errors import ArgumentError, NoFaceError
 from .head import Head
 from .image.frame import Frame
@@ -18,9 +17,6 @@ from .image.photo import Photo, PhotoSource, read_photo
 from .image.points import checked_box, checked_eyes, checked_point
 from .network.evidence import NetworkEvidence
 from .outline.evidence import Evidence
-
-# In units of the larger face. Heads whose eyes are further apart do not touch.
-_NEIGHBOURLY = 6.0
 
 
 class Segmenter:
@@ -49,16 +45,16 @@ class Segmenter:
         method, photo = self.choose_method(method), read_photo(photo)
         if near is not None:
             point = checked_point(near, photo.size, "near")
-            return head_near(self._heads(photo, self._detector.faces(photo, (*point, *point)), method), point)
+            return head_near(self._heads(photo, self._faces(photo, (*point, *point)), method), point)
         if box is not None:
             corners = checked_box(box, photo.size)
-            return head_in(self._heads(photo, self._detector.faces(photo, tuple(corners.flat)), method), corners)
+            return head_in(self._heads(photo, self._faces(photo, tuple(corners.flat)), method), corners)
         if eyes is not None:
             eyes, detector = checked_eyes(eyes, photo.size), self.bundle.detector
             faces = [detector.at_eyes(photo, eyes) if detector else Frame.of(eyes)]
         else:
             faces = self._largest_faces(photo)
-        heads = self._heads(photo, (f for f in faces if faces[0].distance_to(f.origin) < _NEIGHBOURLY), method)
+        heads = self._heads(photo, faces, method)
         if not heads:
             raise NoFaceError("there is no head at the eyes")
         return heads[0]
@@ -66,7 +62,7 @@ class Segmenter:
     def segment_all(self, photo: PhotoSource, *, method: str | None = None) -> list[Head]:
         """Every head, the largest face first. No two share a pixel."""
         method, photo = self.choose_method(method), read_photo(photo)
-        return self._heads(photo, self._detector.faces(photo), method)
+        return self._heads(photo, self._faces(photo), method)
 
     def find_eyes(self, photo: PhotoSource) -> np.ndarray:
         """Those of the largest face, (2, 2), the one on the photo's left first."""
@@ -86,14 +82,17 @@ class Segmenter:
             raise ArgumentError("this bundle has no detector, so the eyes must be given")
         return self.bundle.detector
 
+    def _faces(self, photo: Photo, around: Box | None = None) -> list[Frame]:
+        return frames_of(self._detector.search(photo, around), photo.size)
+
     def _largest_faces(self, photo: Photo) -> list[Frame]:
-        for faces in self._detector.searches(photo):
+        if faces := frames_of(self._detector.largest_with_neighbours(photo), photo.size):
             return faces
         raise NoFaceError("no face found; if there is one, give its eyes")
 
-    def _heads(self, photo: Photo, faces: Iterable[Frame], method: str) -> list[Head]:
+    def _heads(self, photo: Photo, faces: list[Frame], method: str) -> list[Head]:
         found: dict[Frame, Evidence] = {}
-        for face in largest_first(list(faces)):
+        for face in faces:
             with contextlib.suppress(NoFaceError):
                 found[face] = self._evidence(photo, face, method)
         return [

@@ -4,134 +4,151 @@ One network searches the photo from coarse to fine and proposes faces. It then r
 enlarged, to confirm it and to fix its frame.
 """
 
-import itertools
-import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import cv2
 import numpy as np
 
 from ..image import geometry
 from ..image.frame import Frame
 from ..image.points import LEAST_EYE_DISTANCE
 from ..image.pyramid import Pyramid
-from ..support.onnx_net import MID_GREY, OnnxNet, color_planes
-from . import votes as planes
-from .votes import CELL, CLOSE_UP_UNIT, frame_at, sharpened
+from ..support.onnx_net import OnnxNet
+from ..support.portable import array, count_to, either, fold
+from . import faces, votes
+from .faces import LOGIT, ORIGIN, frame_of, unit_of
+from .votes import CELL, CLOSE_UP_UNIT, faces_at, sharpened
 
 Box: TypeAlias = tuple[float, float, float, float]
 
-# The first search sees the photo's longer side at this size, and each later one at twice that of the last.
-FIRST_PIXELS = 64
+# The size at which each search sees the photo's longer side. The last is beyond that of any photo.
+_SEARCH_PIXELS = 64 * 2.0 ** np.arange(20)
 # In photo pixels for each of the search's. A face 24 pixels wide then has a unit of almost 8.
-FINEST_STEP = 1.4
+_FINEST_STEP = 1.4
 # A face with a smaller unit is left to the next search, which sees it better.
-SURE_UNIT = 6.5
+_SURE_UNIT = 6.5
 # In a search's pixels. Tiles bound the memory, and overlap by more than a face that no coarser search finds.
 _TILE, _OVERLAP = 768, 32
 # In a search's pixels around a place: the furthest that a head there has its eyes.
 _SURROUNDINGS = 80
-CLOSE_UP_PIXELS, CLOSE_UPS = 96, 3
-# Those around the close-up's face. A neighbour's may be in view too.
-CLOSE_UP_CELLS = np.s_[3:7, 4:8]
-CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
+_CLOSE_UP_SIZE, _CLOSE_UPS = (96, 96), 3
+# The (x, y) of those around the close-up's face. A neighbour's may be in view too.
+_CLOSE_UP_CELLS = np.array([(x, y) for y in range(3, 7) for x in range(4, 8)])
+_CLOSE_UP_TO_FACE = geometry.scaling(1 / CLOSE_UP_UNIT, (-48 / CLOSE_UP_UNIT, -40 / CLOSE_UP_UNIT))
+_CELLS_TO_PIXELS = geometry.scaling(CELL)
 # A proposal costs only a close-up, so it needs little evidence. Fur and foliage reach 2.6 in a close-up.
-PROPOSAL_LOGIT, FACE_LOGIT = -2.5, 2.75
+_PROPOSAL_LOGIT, _FACE_LOGIT = -2.5, 2.75
 # In units. A close-up that moves the frame further was badly placed, and is taken again.
-SETTLED = 0.15
+_SETTLED = 0.15
 # In units. Even two people who kiss have their eyes further apart.
 _SAME_FACE = 0.8
+# In units of the larger face. Heads whose eyes are further apart do not touch.
+_NEIGHBOURLY = 6.0
 
 
 class Detector:
     def __init__(self, model: bytes) -> None:
-        self.net = OnnxNet(model, "detector", planes.OUTPUTS)
+        self.net = OnnxNet(model, "detector", votes.OUTPUTS)
 
     @property
     def knows_pose(self) -> bool:
         """False for the eye locator of format 1."""
-        return len(self.net(np.zeros((3, 32, 32), np.float32))[0]) == planes.PLANES
+        return len(self.net(np.zeros((3, 32, 32), np.float32))[0]) == votes.PLANES
 
-    def searches(self, photo: Pyramid, around: Box | None = None) -> Iterator[list[Frame]]:
-        """The new faces of each search that has any, the largest first. A later search adds smaller faces."""
-        step, found = max(photo.size) / FIRST_PIXELS, list[Frame]()
-        while True:
-            is_last, known = step <= FINEST_STEP, len(found)
-            for _, proposal in self.propose(photo, step, around):
-                if (is_last or proposal.unit > SURE_UNIT * step) and _is_new(proposal, found):
-                    face = self._confirm(photo, proposal)
-                    found += [face] if face and _is_new(face, found) else []
-            if found[known:]:
-                yield largest_first(found[known:])
-            if is_last:
-                return
-            step = max(step / 2, FINEST_STEP)
-
-    def faces(self, photo: Pyramid, around: Box | None = None) -> Iterator[Frame]:
-        return itertools.chain.from_iterable(self.searches(photo, around))
+    def largest_with_neighbours(self, photo: Pyramid) -> np.ndarray:
+        """A table of the largest face, and of the others of about its size whose heads may touch its head."""
+        found = self.search(photo, until=_has_any)
+        return found[geometry.length(found[:, ORIGIN] - found[:1, ORIGIN]) < _NEIGHBOURLY * unit_of(found[:1])]
 
     def at_eyes(self, photo: Pyramid, eyes: np.ndarray) -> Frame:
         """The frame of these eyes. They alone cannot tell the scale of a turned face, nor which way is up."""
         given = Frame.of(eyes)
-        near = self.faces(photo, (*given.origin, *given.origin))
-        face = next((face for face in near if face.distance_to(given.origin) < _SAME_FACE / 2), None)
-        if face is None:
-            return given
-        is_turned = face.frontality < 0.9 and given.unit < 0.9 * face.unit
-        is_inverted = face.to_photo[:2, 0] @ given.to_photo[:2, 0] < 0
-        return face.with_eyes(eyes) if is_turned or is_inverted else given
 
-    def propose(
-        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = PROPOSAL_LOGIT
-    ) -> list[tuple[float, Frame]]:
-        """What looks like a face when the photo is shrunk by `step`, with its logit; the likeliest first."""
-        low, high = np.zeros(2), np.array(photo.size) / step
-        if around is not None:
-            corners = np.reshape(around, (2, 2)) / step
-            low, high = np.maximum(corners[0] - _SURROUNDINGS, low), np.minimum(corners[1] + _SURROUNDINGS, high)
-        proposals = []
-        for (left, width), (top, height) in itertools.product(*map(_tiles, low, high)):
-            to_photo = geometry.scaling(step, (left * step, top * step))
-            votes, _ = self._look(photo, to_photo, (width, height))
-            logits = votes[planes.LOGIT]
-            for row, column in np.argwhere((logits > least_logit) & (logits == cv2.dilate(logits, None))):  # type: ignore[call-overload]
-                proposals.append((float(logits[row, column]), frame_at(votes, row, column).moved(to_photo)))
-        return sorted(proposals, key=lambda proposal: -proposal[0])
+        def are_there(found: np.ndarray) -> np.ndarray:
+            return geometry.length(found[:, ORIGIN] - given.origin) < _SAME_FACE / 2 * unit_of(found)
 
-    def _look(self, photo: Pyramid, to_photo: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-        votes, eye_offsets = self.net(color_planes(photo.warp(to_photo, size, outside=MID_GREY)))
-        return planes.in_full(votes), eye_offsets
+        near = self.search(photo, (*given.origin, *given.origin), until=lambda found: are_there(found).any())
+        for face in frames_of(near[are_there(near)][:1], photo.size):
+            is_turned = face.frontality < 0.9 and given.unit < 0.9 * face.unit
+            is_inverted = face.to_photo[:2, 0] @ given.to_photo[:2, 0] < 0
+            if is_turned or is_inverted:
+                return face.with_eyes(eyes)
+        return given
 
     def logit_at(self, photo: Pyramid, face: Frame) -> float:
         """That there is a face with about this frame."""
-        return self._close_up(photo, face)[0]
+        return float(self._close_up(photo, face)[LOGIT])
 
-    def _close_up(self, photo: Pyramid, face: Frame) -> tuple[float, Frame]:
-        to_photo = face.to_photo @ CLOSE_UP_TO_FACE
-        votes, eye_offsets = self._look(photo, to_photo, (CLOSE_UP_PIXELS, CLOSE_UP_PIXELS))
-        around = votes[planes.LOGIT][CLOSE_UP_CELLS]
-        row, column = np.add(np.unravel_index(around.argmax(), around.shape), [part.start for part in CLOSE_UP_CELLS])
-        seen = sharpened(frame_at(votes, row, column), eye_offsets).moved(to_photo)
-        return float(votes[planes.LOGIT, row, column]), seen
+    def search(
+        self, photo: Pyramid, around: Box | None = None, until: Callable[[np.ndarray], Any] = lambda _: False
+    ) -> np.ndarray:
+        """A table of faces, the largest first. Each search adds smaller ones, `until` it is content with them."""
 
-    def _confirm(self, photo: Pyramid, face: Frame) -> Frame | None:
-        for _ in range(CLOSE_UPS):
-            proposed, (logit, face) = face, self._close_up(photo, face)
-            if logit < PROPOSAL_LOGIT:
-                return None
-            if logit > FACE_LOGIT and _moved_by(proposed, face) < SETTLED:
-                break
-        return (
-            _with_usable_eyes(face, photo.size)
-            if logit > FACE_LOGIT and geometry.is_inside(face.origin, photo.size)
-            else None
-        )
+        def search_once(found: np.ndarray, step: Any) -> tuple[np.ndarray, Any]:
+            def add_if_face(found: np.ndarray, proposal: np.ndarray) -> tuple[np.ndarray, bool]:
+                is_new = _is_new(proposal, found)
+                return either(is_new, lambda: self._added(photo, proposal, found), lambda: found), False
+
+            proposals, is_last = self.propose(photo, step, around), step <= _FINEST_STEP
+            found = fold(add_if_face, proposals[(unit_of(proposals) > _SURE_UNIT * step) | is_last], found)
+            return found, is_last | until(found)
+
+        steps = array(photo.size).max() / _SEARCH_PIXELS
+        found = fold(search_once, np.maximum(steps, np.minimum(steps[0], _FINEST_STEP)), faces.NONE)
+        return found[np.argsort(-unit_of(found))]
+
+    def propose(
+        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = _PROPOSAL_LOGIT
+    ) -> np.ndarray:
+        """A table of what looks like a face when the photo is shrunk by `step`, the likeliest first."""
+        low, high = np.zeros(2), array(photo.size) / step
+        if around is not None:
+            corners = np.reshape(around, (2, 2)) / step
+            low, high = np.maximum(corners[0] - _SURROUNDINGS, low), np.minimum(corners[1] + _SURROUNDINGS, high)
+        counts, size, first, stride = _tiles(low, high)
+
+        def add_tile(proposals: np.ndarray, number: Any) -> tuple[np.ndarray, bool]:
+            corner = first + stride * array((number // counts[1], number % counts[1]))
+            to_photo = geometry.scaling(step, corner * step)
+            seen, _ = self._look(photo, to_photo, size)
+            peaks, from_cells = votes.peaks(seen, least_logit), to_photo @ _CELLS_TO_PIXELS
+            added = either(_has_any(peaks), lambda: faces.moved(faces_at(seen, peaks), from_cells), lambda: faces.NONE)
+            return np.concatenate([proposals, added]), False
+
+        proposals = fold(add_tile, count_to(counts[0] * counts[1]), faces.NONE)
+        return proposals[np.argsort(-proposals[:, LOGIT])]
+
+    def _added(self, photo: Pyramid, proposal: np.ndarray, found: np.ndarray) -> np.ndarray:
+        """`found` with the proposal's face, if close-ups confirm it."""
+
+        def look_closely(before: np.ndarray, _: Any) -> tuple[np.ndarray, Any]:
+            face = self._close_up(photo, frame_of(before))
+            is_settled = (face[LOGIT] > _FACE_LOGIT) & (faces.shift_between(before, face) < _SETTLED)
+            return face, is_settled | (face[LOGIT] < _PROPOSAL_LOGIT)
+
+        face = fold(look_closely, range(_CLOSE_UPS), proposal)
+        is_face = (face[LOGIT] > _FACE_LOGIT) & geometry.is_inside(face[ORIGIN], photo.size) & _is_new(face, found)
+        return np.concatenate([found, face[None][is_face[None]]])
+
+    def _close_up(self, photo: Pyramid, face: Frame) -> np.ndarray:
+        to_photo = face.to_photo @ _CLOSE_UP_TO_FACE
+        seen, eye_offsets = self._look(photo, to_photo, _CLOSE_UP_SIZE)
+        candidates = faces_at(seen, _CLOSE_UP_CELLS)
+        likeliest = candidates[candidates[:, LOGIT].argmax()]
+        return faces.moved(sharpened(likeliest, eye_offsets), to_photo @ _CELLS_TO_PIXELS)
+
+    def _look(self, photo: Pyramid, to_photo: np.ndarray, size: geometry.Size) -> tuple[np.ndarray, np.ndarray]:
+        seen, eye_offsets = self.net(photo.color_planes(to_photo, size, grey_outside=True))
+        return votes.in_full(seen), eye_offsets
 
 
-def largest_first(faces: list[Frame]) -> list[Frame]:
-    return sorted(faces, key=lambda face: -face.unit)
+def _has_any(table: np.ndarray) -> Any:
+    return table.shape[0] > 0
+
+
+def frames_of(found: np.ndarray, photo_size: tuple[int, int]) -> list[Frame]:
+    return [_with_usable_eyes(frame_of(face), photo_size) for face in found]
 
 
 def _with_usable_eyes(face: Frame, size: tuple[int, int]) -> Frame:
@@ -142,19 +159,16 @@ def _with_usable_eyes(face: Frame, size: tuple[int, int]) -> Frame:
     return replace(face, eyes=np.array(sorted(np.clip(eyes, 0, size).tolist())))
 
 
-def _is_new(face: Frame, found: list[Frame]) -> bool:
-    return all(math.dist(face.origin, other.origin) > _SAME_FACE * max(face.unit, other.unit) for other in found)
+def _is_new(face: np.ndarray, found: np.ndarray) -> Any:
+    apart = geometry.length(found[:, ORIGIN] - face[ORIGIN])
+    return (apart > _SAME_FACE * np.maximum(unit_of(found), unit_of(face))).all()
 
 
-def _moved_by(before: Frame, after: Frame) -> float:
-    """How far the places of frontal eyes moved, in units."""
-    moves = (after.to_photo - before.to_photo)[:2] @ np.array([[-0.5, 0.5], [0, 0], [1, 1]])
-    return float(np.hypot(*moves).max()) / after.unit
-
-
-def _tiles(low: float, high: float) -> list[tuple[float, int]]:
-    """The starts and the length of equal, overlapping tiles that cover a range, in whole pairs of cells."""
-    count = max(math.ceil((high - low - _OVERLAP) / (_TILE - _OVERLAP)), 1)
-    length = max(math.ceil(((high - low - _OVERLAP) / count + _OVERLAP) / (2 * CELL) - 1e-6), 2) * 2 * CELL
-    first = low - max(length - (high - low), 0) / 2
-    return [(start, length) for start in np.linspace(first, high - length, count).tolist()]
+def _tiles(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Equal, overlapping tiles that cover a box in whole pairs of cells: counts, size, first corner and stride."""
+    extent = high - low
+    counts = np.maximum(np.ceil((extent - _OVERLAP) / (_TILE - _OVERLAP)), 1)
+    # Less a trifle, or rounding could add a pair.
+    size = np.maximum(np.ceil(((extent - _OVERLAP) / counts + _OVERLAP) / (2 * CELL) - 1e-4), 2) * (2 * CELL)
+    first = low - np.maximum(size - extent, 0) / 2
+    return counts, size, first, (high - size - first) / np.maximum(counts - 1, 1)

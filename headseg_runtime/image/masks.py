@@ -1,11 +1,38 @@
-"""Operations on boolean pictures."""
+"""Operations on masks."""
 
 import cv2
 import numpy as np
 
+from ..support.portable import primitive
+from .geometry import Size
 
+
+@primitive
+def brightest_near(image: np.ndarray, by: int) -> np.ndarray:
+    """The greatest value up to `by` rows and columns away."""
+    return cv2.dilate(image, np.ones((2 * int(by) + 1,) * 2, np.uint8))
+
+
+@primitive
 def grown(mask: np.ndarray, by: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * by + 1, 2 * by + 1), np.uint8)).view(np.bool_)
+    return brightest_near(mask.view(np.uint8), by).view(np.bool_)
+
+
+@primitive
+def blurred(image: np.ndarray) -> np.ndarray:
+    """By a Gaussian of one pixel."""
+    return cv2.GaussianBlur(image, (0, 0), 1)
+
+
+def shrunk(mask: np.ndarray, by: int) -> np.ndarray:
+    return ~grown(~mask, by)
+
+
+@primitive
+def convex_area(polygon: np.ndarray, size: Size) -> np.ndarray:
+    """The pixels that a clockwise convex polygon touches."""
+    blank = np.zeros((int(size[1]), int(size[0])), np.uint8)
+    return cv2.fillConvexPoly(blank, np.rint((polygon - 0.5) * 16).astype(np.int32), (1,), shift=4).view(np.bool_)
 
 
 def filled(mask: np.ndarray) -> np.ndarray:
@@ -14,9 +41,12 @@ def filled(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, (1,), cv2.FILLED).view(np.bool_)
 
 
+@primitive
 def pieces_with(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The connected pieces of `mask` that hold a pixel of `seeds`."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    if count == 2:
+        return mask & (mask & seeds).any()
     pieces = np.asarray(labels, np.intp)
     return np.bincount(pieces[mask & seeds], minlength=count).astype(bool)[pieces]
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from ..support.portable import array
 from . import geometry
 
 Box: TypeAlias = tuple[int, int, int, int]
@@ -62,10 +63,15 @@ class Patch:
         return geometry.nearest(self.values.view(np.uint8), points - np.array([self.left, self.top], np.float32))
 
 
-def box_around(points: np.ndarray, size: tuple[int, int], margin: float = 0) -> Box:
-    """Of whole pixels in a picture of this size, and never empty."""
-    low = np.clip(np.floor(points.min(axis=0) - margin), 0, np.subtract(size, 1))
-    left, top, right, bottom = np.append(low, np.clip(np.ceil(points.max(axis=0) + margin), low + 1, size))
+def corners_around(points: np.ndarray, size: geometry.Size, margin: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Those of a box of whole pixels in a picture of this size, which is never empty."""
+    ends = array(size)
+    low = np.minimum(np.maximum(np.floor(points.min(axis=0) - margin), 0), ends - 1)
+    return low, np.minimum(np.maximum(np.ceil(points.max(axis=0) + margin), low + 1), ends)
+
+
+def box_around(points: np.ndarray, size: geometry.Size, margin: float = 0) -> Box:
+    (left, top), (right, bottom) = corners_around(points, size, margin)
     return int(left), int(top), int(right), int(bottom)
 
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ..support.onnx_net import MID_GREY, color_planes
 from . import geometry
 
 # Bilinear sampling aliases visibly once samples lie further apart than this many pixels.
@@ -17,9 +18,13 @@ class Pyramid:
         self.size = (image.shape[1], image.shape[0])
         self._levels = {1: image}
 
-    def warp(self, to_image: np.ndarray, size: tuple[int, int], *, outside: float | None = None) -> np.ndarray:
+    def warp(self, to_image: np.ndarray, size: geometry.Size, *, outside: float | None = None) -> np.ndarray:
         level, shrink = self._level_for(geometry.scale_of(to_image))
         return geometry.warp(level, geometry.scaling(1 / shrink) @ to_image, size, outside=outside)
+
+    def color_planes(self, to_image: np.ndarray, size: geometry.Size, *, grey_outside: bool = False) -> np.ndarray:
+        """A warp of a photo, as the networks take it."""
+        return color_planes(self.warp(to_image, size, outside=MID_GREY if grey_outside else None))
 
     def sample(self, points: np.ndarray, *, step: float) -> np.ndarray:
         """Values at a grid of points that lie about `step` pixels apart."""

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..image import geometry
 from ..image.frame import Frame
-from ..image.patch import Box, Patch, box_around, warp_into, window
+from ..image.patch import Box, Patch, box_around, overlap, warp_into, window
 from ..image.photo import Photo
-from .field import REACH, Field, apply_line, field_over
+from ..image.pyramid import Pyramid
+from .field import field_over, own_colors, view_around
 
 # A tile's floats stay in the processor's cache, and its pixels number fewer than cv2.remap takes in a row.
 _TILE = 176
@@ -22,8 +23,19 @@ def matted(photo: Photo, frame: Frame, mask: Patch, settled: Sequence[Patch] = (
     `settled` marks the pixels that a person, a dropped part or a neighbour has decided. The photo has no say there.
     """
     rgba = np.zeros((photo.size[1], photo.size[0], 4), np.uint8)
-    box = box_around(np.reshape(mask.tight_box, (2, 2)), photo.size, REACH * frame.unit)
-    field = field_over(box, photo, frame, mask, settled)
+    view = view_around(np.reshape(mask.tight_box, (2, 2)), photo, frame)
+    box = box_around(np.array([view.low, view.high]), photo.size)
+
+    def seen(patch: Patch) -> np.ndarray:
+        to_box = geometry.scaling(1, -view.low) @ view.to_photo
+        return Pyramid(patch.within(box) * np.uint8(255)).warp(to_box, view.size) / np.float32(255)
+
+    is_settled = np.zeros(view.cells[::-1].astype(int), bool)
+    for patch in settled:
+        if overlap(patch.box, box):
+            is_settled |= geometry.resized(seen(patch)[None], view.cells)[0] > 0
+    field = field_over(view, photo, frame, seen(mask), is_settled)
+    line, contrast = cv2.merge(tuple(field.line)), cv2.merge(tuple(field.contrast))
     from_photo, cell_count = geometry.inverse(field.to_photo), field.is_clear.shape[::-1]
     for top, left in itertools.product(range(box[1], box[3], _TILE), range(box[0], box[2], _TILE)):
         tile = (left, top, min(left + _TILE, box[2]), min(top + _TILE, box[3]))
@@ -31,7 +43,7 @@ def matted(photo: Photo, frame: Frame, mask: Patch, settled: Sequence[Patch] = (
         if field.is_opaque[cells].all():
             rgba[window(tile)] = cv2.cvtColor(photo.colors[window(tile)], cv2.COLOR_RGB2RGBA)
         elif not field.is_clear[cells].all():
-            rgba[window(tile)] = _edge_tile(photo, field, tile)
+            rgba[window(tile)] = _edge_tile(photo, line, contrast, field.to_photo, tile)
     if photo.opacity is not None:
         inside, opacity = rgba[window(box)], photo.opacity[window(box)]
         np.minimum(inside[..., 3], opacity, out=inside[..., 3])
@@ -39,16 +51,21 @@ def matted(photo: Photo, frame: Frame, mask: Patch, settled: Sequence[Patch] = (
     return rgba
 
 
-def _edge_tile(photo: Photo, field: Field, tile: Box) -> np.ndarray:
-    alpha = apply_line(warp_into(tile, field.line, field.to_photo), photo.image[window(tile)])
+def _edge_tile(photo: Photo, line: np.ndarray, contrast: np.ndarray, to_photo: np.ndarray, tile: Box) -> np.ndarray:
+    alpha = _applied(warp_into(tile, line, to_photo), photo.image[window(tile)])
     rgba = cv2.cvtColor(photo.colors[window(tile)], cv2.COLOR_RGB2RGBA)
     rgba[..., 3] = alpha
     soft = cv2.findNonZero(cv2.inRange(alpha, 1, 254))
     if soft is not None:
         soft = soft.reshape(1, -1, 2)
         columns, rows = soft[0].T
-        cells = geometry.transform(geometry.inverse(field.to_photo), soft + np.add(tile[:2], 0.5))
-        hidden = 1 - alpha[rows, columns, None] / np.float32(255)
-        own = rgba[rows, columns, :3] + hidden * geometry.sample(field.contrast, cells)[0]
-        rgba[rows, columns, :3] = np.clip(own + 0.5, 0, 255)
+        cells = geometry.transform(geometry.inverse(to_photo), soft + np.add(tile[:2], 0.5))
+        rgb, theirs = rgba[rows, columns, :3].T, geometry.sample(contrast, cells)[0].T
+        rgba[rows, columns, :3] = own_colors(rgb, alpha[rows, columns] / np.float32(255), theirs).T
     return cv2.copyTo(rgba, alpha)
+
+
+def _applied(line: np.ndarray, rgb: np.ndarray) -> np.ndarray:
+    """8-bit alpha."""
+    terms = cv2.multiply(cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA), line, dtype=cv2.CV_32F)
+    return cv2.convertScaleAbs(np.maximum(cv2.transform(terms, np.ones((1, 4))), 0))

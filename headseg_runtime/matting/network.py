@@ -5,14 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..support.onnx_net import OnnxNet, color_planes
+from ..support.onnx_net import OnnxNet
 
 FILE = Path(__file__).with_name("matte.onnx")
 # Both are at half the input's size. `line` is alpha's weights on the three colour planes, and its offset.
 # `contrast` is the head's colour planes less the background's.
 OUTPUTS = ("line", "contrast")
-# The network sees a head at this many pixels to the unit.
+# The network sees a head at about this many pixels to the unit.
 UNIT_PIXELS = 64
+# The sides of its input are multiples of this.
+BLOCK = 32
 
 
 @cache
@@ -20,6 +22,6 @@ def matting_net() -> OnnxNet:
     return OnnxNet(FILE.read_bytes(), "matting network", OUTPUTS)
 
 
-def input_planes(rgb: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Colour, and the 8-bit mask from -1 to 1."""
-    return np.concatenate([color_planes(rgb), mask[None] * np.float32(2 / 255) - 1])
+def input_planes(colors: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The colour planes, and the mask from -1 to 1."""
+    return np.concatenate([colors, mask[None] * 2 - 1])

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ..errors import NoFaceError
 from ..image import geometry
 from ..image.frame import Frame
 from ..image.patch import Patch, box_around, warp_into
@@ -11,14 +12,9 @@ from ..outline.evidence import NEUTRAL
 from ..parts import Part
 from ..support.lazy import lazy
 from ..support.odds import sigmoid
-from .crop import Crop
-from .head_network import LOGITS_TO_CROP, HeadNetwork
-from .tidying import tidied
+from .head_network import HeadNetwork
+from .looking import look_at
 
-# The crop widens by these factors in turn for as long as it cuts through the head.
-WIDENINGS = (1.0, 1.4, 2.1)
-# Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
-SECOND_LOOK = 0.02
 # Logits are enlarged as bytes, with this many steps to one. That is quicker, and takes a quarter of the memory.
 _STEPS = 8
 
@@ -26,16 +22,9 @@ _STEPS = 8
 class NetworkEvidence:
     def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork) -> None:
         self._photo = photo
-        for widening in WIDENINGS:
-            crop = Crop(photo, frame, network.settings.span * widening, network.settings.pixels)
-            covered = np.ascontiguousarray(crop.covered[::2, ::2])
-            logits = network.logits(crop, network.features(crop))
-            if _doubt(logits[0], covered) > SECOND_LOOK:
-                logits = (logits + network.mirrored_logits(crop)) / 2
-            self._to_photo = crop.to_photo @ LOGITS_TO_CROP
-            self._of_head, self._of_parts = tidied(logits[0], covered, crop.to_face @ LOGITS_TO_CROP), logits[1:]
-            if not self._is_cut_by_crop():
-                break
+        self._of_head, self._of_parts, self._to_photo = look_at(photo, frame, network)
+        if self._of_head.max() <= 0:
+            raise NoFaceError("the network sees no head at the eyes")
 
     @lazy
     def claim(self) -> Patch:
@@ -60,21 +49,6 @@ class NetworkEvidence:
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         return sigmoid(geometry.sample(self._of_head, geometry.transform(geometry.inverse(self._to_photo), points)))
 
-    def _is_cut_by_crop(self) -> bool:
-        is_head, side = self._of_head > 0, len(self._of_head)
-        is_head[1:-1, 1:-1] = False
-        if not is_head.any():
-            return False
-        rim = np.argwhere(is_head)[:, ::-1] + 0.5
-        beyond = rim + 2 * ((rim > side - 1).astype(float) - (rim < 1))
-        return bool(geometry.is_inside(geometry.transform(self._to_photo, beyond), self._photo.size).any())
-
 
 def _as_bytes(logits: np.ndarray, zero: float) -> np.ndarray:
     return np.clip(logits * _STEPS + (zero + 0.5), 0, 255).astype(np.uint8)
-
-
-def _doubt(logits: np.ndarray, covered: np.ndarray) -> float:
-    """The area that the network expects to get wrong, over the head's."""
-    chance = sigmoid(logits) * covered
-    return float(np.minimum(chance, 1 - chance).sum() / max(chance.sum(), 1))

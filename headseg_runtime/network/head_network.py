@@ -1,8 +1,8 @@
 """The head network: ONNX features, and a last layer over them and the prior."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import cv2
 import numpy as np
 
 from ..image import geometry
@@ -10,7 +10,8 @@ from ..parts import Part
 from ..polar.prior_image import PriorImage
 from ..settings import NetworkSettings
 from ..support.onnx_net import OnnxNet
-from .crop import Crop, mirrored
+from ..support.portable import either
+from .crop import mirrored
 
 OUTPUTS = ("fine", "coarse", "deep")
 # Takes a point of the logits to the crop, which has twice their resolution.
@@ -36,27 +37,22 @@ class HeadNetwork:
     def knows_parts(self) -> bool:
         return len(self.last_layer) > 1
 
-    def features(self, crop: Crop) -> list[np.ndarray]:
-        """The features at strides 2, 8 and 16, each (channels, height, width)."""
-        return self.net(crop.planes)
+    def prior_logits(self, to_face: np.ndarray, pixels: int) -> np.ndarray:
+        """For a crop of this many pixels."""
+        return self.prior.logits(to_face @ LOGITS_TO_CROP, pixels // 2)
 
-    def prior_logits(self, crop: Crop) -> np.ndarray:
-        return self.prior.logits(crop.to_face @ LOGITS_TO_CROP, self.settings.pixels // 2)
+    def logits(self, planes: np.ndarray, to_face: np.ndarray, *, in_mirror: Any = False) -> np.ndarray:
+        """(rows of the last layer, height, width). `in_mirror`, it gives a second opinion on the same pixels."""
+        seen = self._weighed(self.net(either(in_mirror, lambda: mirrored(planes), lambda: planes)))
+        of_prior, bias = self.last_layer.T[-2:, :, None, None]
+        prior = self.prior_logits(to_face, planes.shape[-1])
+        return either(in_mirror, lambda: seen[..., ::-1], lambda: seen) + (of_prior * prior + bias)
 
-    def logits(self, crop: Crop, features: list[np.ndarray]) -> np.ndarray:
-        """(rows of the last layer, height, width)."""
-        return self.weighed(features, self.prior_logits(crop))
-
-    def weighed(self, features: list[np.ndarray], prior_logits: np.ndarray) -> np.ndarray:
-        logits = self.last_layer[:, -2, None, None] * prior_logits + self.last_layer[:, -1, None, None]
-        first, size = 0, logits.shape[1:]
+    def _weighed(self, features: list[np.ndarray]) -> np.ndarray:
+        """`features` are at strides 2, 8 and 16, each (channels, height, width)."""
+        first, terms = 0, []
         for planes in features:
             weights, first = self.last_layer[:, first : first + len(planes)], first + len(planes)
             weighted = (weights @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])
-            for total, plane in zip(logits, weighted, strict=True):
-                total += plane if plane.shape == size else cv2.resize(plane, size)
-        return logits
-
-    def mirrored_logits(self, crop: Crop) -> np.ndarray:
-        """Those of the mirror image, turned back: a second opinion on the same pixels."""
-        return self.logits(crop, [planes[..., ::-1] for planes in self.net(mirrored(crop.planes))])
+            terms.append(geometry.resized(weighted, features[0].shape[:0:-1]))
+        return sum(terms[1:], terms[0])

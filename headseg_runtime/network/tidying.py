@@ -1,42 +1,47 @@
 """Removes what a head cannot have: stray blobs, and specks that are missing from it."""
 
-import cv2
+from functools import cache
+from typing import Any
+
 import numpy as np
 
-from ..errors import NoFaceError
 from ..image import geometry
+from ..image.masks import grown, pieces_with, shrunk
+from ..support.portable import either
 
-_NOSE = np.array([0.0, 0.5])
-# Areas are in square units; a head has about 12. No smaller piece is a head.
-_SMALLEST_HEAD = 0.5
-# A separate piece stays, as hair beyond a collar does, if it is this large, this sure and this many units near.
-_SMALLEST_PIECE, _SURE_LOGIT, _WIDEST_GAP = 0.05, 2.0, 0.5
+_FROM_NOSE = geometry.scaling(1, (0, -0.5))
+# In units: a piece is a head only if it holds a square that reaches this far from its middle.
+_LEAST_RADIUS = 0.2
+# A separate piece stays, as hair beyond a collar does, if it is this sure somewhere this many units near.
+_SURE_LOGIT, _WIDEST_GAP = 2.0, 0.6
 # A hole stays, as the gap behind a ponytail does, only if the network is this sure of it somewhere.
 _SURE_HOLE = -2.5
-_OVERRULED = 2.0
+_OVERRULED = np.float32(2)
 
 
 def tidied(logits: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> np.ndarray:
-    """The logits of head, for the piece that holds the nose or lies nearest to it."""
+    """The logits of head, for the piece that holds the nose or lies nearest to it, if there is one."""
+    cell, side = geometry.scale_of(to_face), len(logits)
     # The margin lets a head that reaches the photo's edge go on beyond it.
-    logits = np.where(cv2.dilate(covered, np.ones((5, 5), np.uint8)), logits, np.float32(-_OVERRULED))
-    contours, tree = cv2.findContours((logits > 0).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    cell = geometry.scale_of(to_face)
-    areas = [cv2.contourArea(contour) * cell**2 for contour in contours]
-    heads = [index for index, area in enumerate(areas) if area > _SMALLEST_HEAD and tree[0, index, 3] < 0]
-    if not heads:
-        raise NoFaceError("the network sees no head at the eyes")
-    nose = geometry.transform(geometry.inverse(to_face), _NOSE).tolist()
-    main = max(heads, key=lambda index: cv2.pointPolygonTest(contours[index], nose, True))
-    for index, contour in enumerate(contours):
-        if index == main:
-            continue
-        inside = cv2.drawContours(np.zeros_like(covered), contours, index, (1,), cv2.FILLED).view(np.bool_)
-        if tree[0, index, 3] == main:
-            if logits[inside].min() > _SURE_HOLE:
-                logits[inside] = np.maximum(logits[inside], _OVERRULED)
-        elif tree[0, index, 3] < 0:
-            gap = -max(cv2.pointPolygonTest(contours[main], point, True) for point in contour[:, 0].tolist()) * cell
-            if areas[index] < _SMALLEST_PIECE or logits[inside].max() < _SURE_LOGIT or gap > _WIDEST_GAP:
-                logits[inside] = -_OVERRULED
-    return logits
+    logits = np.where(grown(covered, 2), logits, -_OVERRULED)
+    claimed = logits > 0
+    solid = shrunk(claimed, np.ceil(_LEAST_RADIUS / cell))
+    x, y = geometry.pixel_centres(_FROM_NOSE @ to_face, (side, side))
+    nearness = solid / (1 + x * x + y * y)
+    main = pieces_with(claimed, solid & (nearness >= nearness.max()))
+
+    def with_near_pieces() -> Any:
+        is_sure = shrunk(claimed, 1) & (logits > _SURE_LOGIT)
+        kept = pieces_with(claimed, main | (is_sure & grown(main, np.ceil(_WIDEST_GAP / cell))))
+        return np.where(claimed ^ kept, -_OVERRULED, logits)
+
+    logits = either((claimed ^ main).any(), with_near_pieces, lambda: logits)
+    is_open = logits <= 0
+    is_speck = is_open ^ pieces_with(is_open, (logits < _SURE_HOLE) | rim(side))
+    return np.where(is_speck, _OVERRULED, logits)
+
+
+@cache
+def rim(side: int) -> np.ndarray:
+    """The outermost cells of a square."""
+    return np.pad(np.zeros((side - 2, side - 2), bool), 1, constant_values=True)

@@ -31,7 +31,8 @@ class Sheet:
         self.step = max(frame.unit / UNIT_PIXELS, extent.max() / _MOST_CELLS)
         self.unit = frame.unit / self.step
         self.to_photo = geometry.scaling(self.step, self._box[:2])
-        width, height = self.size = input_size(extent / self.step)
+        width, height = map(int, input_size(extent / self.step))
+        self.size = (width, height)
 
         # Four samples a cell. Beyond the photo, its edge goes on.
         columns, rows = (

@@ -2,11 +2,13 @@
 
 import os
 import threading
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import BundleError
+from .portable import primitive
 
 # onnxruntime reports to its maker unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -14,6 +16,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 MID_GREY, COLOR_SPREAD = 116.0, 58.0
 
 
+@primitive
 def color_planes(rgb: np.ndarray) -> np.ndarray:
     """An 8-bit picture (height, width, 3) as the networks take it: (3, height, width), about unit spread."""
     planes = rgb.transpose(2, 0, 1).astype(np.float32, order="C")
@@ -28,24 +31,26 @@ class OnnxNet:
     def __init__(self, model: bytes, name: str, outputs: tuple[str, ...]) -> None:
         self.model = model
         self.name = name
-        self._outputs = outputs
+        self.outputs = outputs
         self._session: Any = None
         self._loading = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[bytes, str, tuple[str, ...]]]:
-        return OnnxNet, (self.model, self.name, self._outputs)
+        return OnnxNet, (self.model, self.name, self.outputs)
 
+    @primitive
     def __call__(self, planes: np.ndarray) -> list[np.ndarray]:
         """The outputs, each (channels, height, width), for one input of that form."""
         try:
             with self._loading:
                 self._session = self._session or load_session(self.model)
-            return [output[0] for output in self._session.run(self._outputs, {"planes": planes[None]})]
+            return [output[0] for output in self._session.run(self.outputs, {"planes": planes[None]})]
         except Exception as error:  # onnxruntime's errors share no other base
             raise BundleError(f"onnxruntime cannot run the {self.name}: {error}") from error
 
 
-def load_session(model: bytes) -> Any:
+def load_session(model: bytes, *, simplified_to: Path | None = None) -> Any:
+    """`simplified_to` gets the model as onnxruntime rewrites it for any machine."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -53,10 +58,12 @@ def load_session(model: bytes) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.load_model_format", "ONNX")
     options.log_severity_level = 4
+    if simplified_to:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(simplified_to)
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def input_size(extent: np.ndarray) -> tuple[int, int]:
-    """The least width and height that cover `extent` in whole blocks of 16 pixels, as a U-Net needs."""
-    width, height = (16 * np.ceil(extent / 16 - 1e-6)).astype(int).tolist()
-    return width, height
+def input_size(extent: np.ndarray, block: int = 16) -> np.ndarray:
+    """The least width and height that cover `extent` in whole blocks of pixels, as a U-Net needs."""
+    return block * np.ceil(extent / block - 1e-4)

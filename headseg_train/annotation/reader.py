@@ -8,10 +8,12 @@ import cv2
 import numpy as np
 
 from headseg_runtime.bundle.archive import digest_of
-from headseg_runtime.detect.detector import Detector
+from headseg_runtime.detect.detector import Detector, frames_of
+from headseg_runtime.detect.faces import ORIGIN
 from headseg_runtime.errors import AnnotationError, HeadsegError
 from headseg_runtime.image import geometry
 from headseg_runtime.image.frame import Frame
+from headseg_runtime.image.patch import Patch
 from headseg_runtime.image.photo import Photo, check_size, decode_photo, read_photo_bytes
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.labelme.document import read_document
@@ -154,9 +156,14 @@ def face_in(mask: np.ndarray, photo: Photo, detector: Detector) -> Frame | None:
     margin = max(width, height) // 5
     window = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
     alone = np.where(mask[window][..., None], photo.image[window], np.uint8(128))
+
+    def lie_on_mask(found: np.ndarray) -> np.ndarray:
+        """The bridge of the nose, since the eyes themselves may be holes."""
+        return np.array([Patch(0, 0, mask[window]).holds(origin) for origin in found[:, ORIGIN]], bool)
+
     for picture in (photo.image[window], alone):
-        for face in detector.faces(Pyramid(np.ascontiguousarray(picture))):
-            # The bridge of the nose, since the eyes themselves may be holes.
-            if geometry.sample(mask[window].astype(np.uint8), face.origin[None, None]).all():
-                return face.moved(geometry.scaling(1, (window[1].start, window[0].start)))
+        seen = Pyramid(np.ascontiguousarray(picture))
+        found = detector.search(seen, until=lambda found: lie_on_mask(found).any())
+        for face in frames_of(found[lie_on_mask(found)], seen.size):
+            return face.moved(geometry.scaling(1, (window[1].start, window[0].start)))
     return None

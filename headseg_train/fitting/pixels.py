@@ -43,12 +43,15 @@ class Pixels:
 def draw_pixels(portrait: Portrait, network: HeadNetwork, photos: int) -> Pixels:
     """One photo's share of the pixels, if there are this many `photos`."""
     crop = Crop(Pyramid(portrait.rgb), portrait.frame, network.settings.span, network.settings.pixels)
-    prior_logits, to_portrait = network.prior_logits(crop), crop.to_photo @ LOGITS_TO_CROP
+    prior_logits, to_portrait = (
+        network.prior_logits(crop.to_face, network.settings.pixels),
+        crop.to_photo @ LOGITS_TO_CROP,
+    )
     size = (len(prior_logits), len(prior_logits))
     head, known = cv2.split(geometry.warp(portrait.labels, to_portrait, size, outside=0))
     usable = np.flatnonzero(known > 250)
     chosen = np.random.default_rng(0).choice(usable, min(_PIXELS // photos, len(usable)), replace=False)
-    features = (cv2.resize(plane, size) for output in network.features(crop) for plane in output)
+    features = (cv2.resize(plane, size) for output in network.net(crop.planes) for plane in output)
     planes = [*features, prior_logits, np.ones_like(prior_logits)]
     return Pixels(
         inputs=np.stack([plane.ravel()[chosen] for plane in planes], axis=1),

@@ -14,6 +14,7 @@ from headseg_runtime.network import crop
 from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.outline.click_network import UNIT_PIXELS, input_planes
 from headseg_runtime.parts import Part
+from headseg_runtime.support.onnx_net import color_planes
 
 from ..samples.portrait import Portrait
 from . import augment
@@ -83,9 +84,8 @@ class ClickTask:
         glance = cv2.resize(
             augment.recolor(rng, cv2.resize(scene.rgb, (int(rng.integers(50, 130)),) * 2)), (_GLANCE, _GLANCE)
         )
-        planes = crop.input_planes(glance, np.ones((_GLANCE, _GLANCE), np.uint8), to_face)
-        prior = self._network.prior.logits(to_face @ geometry.scaling(2), _GLANCE // 2)
-        logits = self._network.weighed(self._network.net(planes), prior)[0]
+        planes = crop.input_planes(color_planes(glance), np.ones((_GLANCE, _GLANCE), bool), to_face)
+        logits = self._network.logits(planes, to_face)[0]
         logits += _smooth_noise(rng, len(logits), augment.log_uniform(rng, 0.3, 2.5))
         return cv2.resize(logits, scene.size)
 

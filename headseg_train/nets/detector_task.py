@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from headseg_runtime.detect import faces as face_rows
 from headseg_runtime.detect import votes as planes
 from headseg_runtime.detect.detector import Detector
 from headseg_runtime.detect.votes import CELL, CLOSE_UP_UNIT
@@ -57,8 +58,8 @@ class DetectorTask:
             for pixels in (64, 96, 128, 192, 256, 384) * 2:
                 tinted = augment.in_colors_of(photo.image, augment.pick(rng, self.pictures).rgb)
                 seen = Pyramid(tinted) if rng.random() < 0.5 else photo
-                for logit, place in detector.propose(seen, max(photo.size) / pixels, least_logit=-6)[:2]:
-                    found.append((logit, Picture(photo.image, place)))
+                for face in detector.propose(seen, max(photo.size) / pixels, least_logit=-6)[:2]:
+                    found.append((face[face_rows.LOGIT], Picture(photo.image, face_rows.frame_of(face))))
         found.sort(key=lambda place: -place[0])
         return replace(self, lookalikes=[picture for _, picture in found[: len(found) // 3]])
 

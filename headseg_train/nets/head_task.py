@@ -13,6 +13,7 @@ from headseg_runtime.network import crop
 from headseg_runtime.parts import Part
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
+from headseg_runtime.support.onnx_net import color_planes
 
 from ..samples.portrait import Portrait
 from . import augment
@@ -80,7 +81,7 @@ class HeadTask:
             defocus(rng, scene)
         rgb = augment.degrade(rng, augment.recolor(rng, scene.rgb))
         return (
-            crop.input_planes(rgb, covered, to_face),
+            crop.input_planes(color_planes(rgb), covered, to_face),
             self._prior.logits(to_face @ geometry.scaling(2), pixels // 2),
             scene.head,
             scene.known * covered,

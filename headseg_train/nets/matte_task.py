@@ -25,6 +25,8 @@ _PIXELS, _FINE = 128, 192
 _SIZE = (_FINE, _FINE)
 # What a unit should measure in the portraits that have a matte.
 FINE_UNIT_PIXELS = UNIT_PIXELS * _FINE // _PIXELS
+# Bilinear enlarging from the network's cells as a matrix, which is several times as fast as torch's own.
+_ENLARGING = nn.functional.interpolate(torch.eye(_PIXELS // 2)[None], _FINE, mode="linear")[0].T
 _REAL_SHARE = 0.35
 # In fine pixels: how far a model-made label may be from the true edge, at skin and at hair.
 _SKIN_SLACK, _HAIR_SLACK = 2, 8
@@ -62,25 +64,26 @@ class MatteTask:
         if rng.random() < 0.05:  # a mask that ends where nothing in the photo does, as a user's convention may
             kept = _one_side(rng)
             mask, alpha = cv2.min(mask, kept), cv2.min(alpha, kept)
-        small = (cv2.resize(image, (_PIXELS, _PIXELS), interpolation=cv2.INTER_LINEAR) for image in (rgb, mask))
-        return input_planes(*small), color_planes(rgb), color_planes(colors), alpha, weight, np.array(not is_real)
+        small_rgb, small_mask = (cv2.resize(image, (_PIXELS, _PIXELS)) for image in (rgb, mask))
+        planes = input_planes(color_planes(small_rgb), small_mask / np.float32(255))
+        return planes, color_planes(rgb), color_planes(colors), alpha, weight, np.array(not is_real)
 
     def loss(self, model: nn.Module, batch: Sequence[torch.Tensor], progress: float) -> torch.Tensor:
         planes, photo, colors, alpha, weight, is_pasted = batch
         alpha, weight = alpha / 255, weight / 255
         line, contrast = (output.float().contiguous() for output in model(planes))
-        line = nn.functional.interpolate(line, _SIZE, mode="bilinear")
-        unclipped = (line[:, :3] * photo).sum(1) + line[:, 3]
+        with torch.autocast(line.device.type, enabled=False):
+            enlarging = _ENLARGING.to(line.device)
+            *weights, unclipped = (enlarging @ plane @ enlarging.T for plane in line.unbind(1))
+        for of_color, color in zip(weights, photo.unbind(1), strict=True):
+            unclipped = torch.addcmul(unclipped, of_color, color)
         # Past 0 and 1 is right where the truth is clear or opaque, since the runtime clips.
-        error = torch.where(
-            alpha > 0.99, unclipped.clamp(max=1), torch.where(alpha < 0.01, unclipped.clamp(min=0), unclipped)
-        )
-        error = error - alpha
+        is_past = ((alpha > 0.99) & (unclipped > 1)) | ((alpha < 0.01) & (unclipped < 0))
+        size = (unclipped - alpha).abs()
         # Further than the whole range is no worse on screen, so it counts for less.
-        size = error.abs()
-        of_alpha = (torch.minimum(size, 0.8 + 0.2 * size) * weight).mean()
-        clipped = (unclipped.clamp(0, 1) - alpha) * is_pasted[:, None, None]
-        of_detail = clipped.diff(dim=1).abs().mean() + clipped.diff(dim=2).abs().mean()
+        of_alpha = ((size - 0.8 * (size - 1).relu()) * (weight * ~is_past)).mean()
+        clipped = (nn.functional.hardtanh(unclipped, 0, 1) - alpha)[is_pasted]
+        of_detail = (clipped.diff(dim=1).abs().sum() + clipped.diff(dim=2).abs().sum()) / alpha.numel()
         # Colour is judged at every third pixel, which is the centre of one of the network's cells.
         photo, colors, alpha = photo[..., 1::3, 1::3], colors[..., 1::3, 1::3], alpha[:, None, 1::3, 1::3]
         seen = alpha.sqrt() * (alpha < 0.98) * is_pasted[:, None, None, None]

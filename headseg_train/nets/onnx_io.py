@@ -73,8 +73,8 @@ def _operator_of(step: Any, model: nn.Module) -> tuple[str, dict[str, torch.Tens
             return "Resize", {"scales": torch.tensor([1.0, 1, 2, 2])}, {"mode": "linear"}
         case nn.PixelShuffle():
             return "DepthToSpace", {}, {"blocksize": 2, "mode": "CRD"}
-        case nn.AvgPool2d():
-            return "AveragePool", {}, {"kernel_shape": (2, 2), "strides": (2, 2)}
+        case nn.AvgPool2d():  # the same means, five times as fast in WebAssembly
+            return "Resize", {"scales": torch.tensor([1.0, 1, 0.5, 0.5])}, {"mode": "linear"}
         case operator.getitem:
             bounds = {"starts": step.args[1][1].start or 0, "ends": step.args[1][1].stop or 2**31, "axes": 1}
             return "Slice", {key: torch.tensor([value]) for key, value in bounds.items()}, {}

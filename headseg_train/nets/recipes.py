@@ -108,7 +108,7 @@ class Trainer:
         if not (mattes and real):
             raise SettingsError("the matting network needs annotated photos both with and without `training.mattes`")
         task = MatteTask(mattes, real, self.extra.load_backgrounds())
-        for number, (title, rate) in enumerate((("edges", 0.004), ("loose hair", 0.003))):
+        for number, (title, rate) in enumerate((("edges", 0.006), ("loose hair", 0.004))):
             schedule = loop.Schedule(
                 f"Training the matting network on {title}",
                 steps[number],

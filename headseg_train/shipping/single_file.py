@@ -13,10 +13,8 @@ from headseg_runtime.support.onnx_net import load_session
 
 from ..metrics import iou
 from ..provenance import Provenance
-from .finding import frame_of, largest_face
-from .graph import BYTE, FLOAT, Graph, Value, ints
-from .matting import results
-from .segmenting import head_logits
+from .pipeline import OUTPUTS, largest_head
+from .recording.recorder import recorded
 
 # From the Face Research Lab London Set (DeBruine and Jones 2017, CC BY 4.0), on a Poly Haven background (CC0).
 _SAMPLE = Path(__file__).with_name("sample.jpg")
@@ -35,11 +33,11 @@ def why_not_exportable(bundle: Bundle) -> str | None:
     return None
 
 
-def single_file(bundle: Bundle) -> bytes:
+def single_file(bundle: Bundle, *, with_colors: bool = False) -> bytes:
     """It is tried against the runtime before it is handed out."""
     if reason := why_not_exportable(bundle):
         raise BundleError(f"this bundle cannot be one ONNX file: {reason}")
-    data, rgb = _written(bundle), read_photo(_SAMPLE).image
+    data, rgb = _written(bundle, with_colors), read_photo(_SAMPLE).image
     [alpha] = load_session(data).run(["alpha"], {"image": rgb})
     try:
         agreement = iou(alpha > 0.5, Segmenter(bundle).segment(rgb).alpha > 0.5)
@@ -50,27 +48,16 @@ def single_file(bundle: Bundle) -> bytes:
     return data
 
 
-def _written(bundle: Bundle) -> bytes:
-    graph, network = Graph(), bundle.network
-    assert network and bundle.detector
-    image = Value(graph, "image")
-    photo = image.op("Unsqueeze", ints(0))
-    face = largest_face(photo, bundle.detector)
-
-    def with_a_face() -> list[Value]:
-        return [*results(photo, face, *head_logits(photo, face, network), network), face[5].op("Sigmoid")]
-
-    def without() -> list[object]:
-        blank = image.op("Shape").part(0, 0, 2).op("ConstantOfShape")
-        return [blank, blank.to(BYTE), np.zeros(4), np.zeros(1)]
-
-    sides = ["height", "width"]
-    outputs = [("alpha", FLOAT, sides), ("parts", BYTE, sides), ("box", FLOAT, [4]), ("score", FLOAT, [1])]
-    values = graph.either(frame_of(face).scale > 0, [kind for _, kind, _ in outputs], with_a_face, without)
-    described = {value: helper.make_tensor_value_info(*output) for value, output in zip(values, outputs, strict=True)}  # type: ignore[arg-type]
-    model = graph.model(helper.make_tensor_value_info("image", BYTE, [*sides, 3]), described)
+def _written(bundle: Bundle, with_colors: bool) -> bytes:
+    detector, network = bundle.detector, bundle.network
+    assert detector and network
+    model = recorded(
+        lambda image: largest_head(image, detector, network, with_colors=with_colors),
+        ("image", np.uint8, ("height", "width", 3)),
+        {name: shape for name, shape in OUTPUTS.items() if with_colors or name != "colors"},
+    )
     made = Provenance.of(bundle)
-    model.producer_version = __version__
+    model.producer_name, model.producer_version = "headseg", __version__
     helper.set_model_props(
         model,
         {

@@ -41,7 +41,7 @@ def make_wheel(found: Found, name: str, version: str | None) -> tuple[str, str, 
     files, requires = {f"{module}/bundle.zip": found.data}, ""
     code = f'"""A headseg bundle: Segmenter.load("{module}")."""\n'
     if not why_not_exportable(found.bundle):
-        files |= {f"{module}/heads.onnx": single_file(found.bundle), f"{module}/py.typed": b""}
+        files |= {f"{module}/heads.onnx": single_file(found.bundle, with_colors=True), f"{module}/py.typed": b""}
         code = Path(__file__).with_name("wheel_module.py").read_text(encoding="utf-8")
         requires = "Requires-Python: >=3.10\n" + "".join(f"Requires-Dist: {name}\n" for name in _REQUIREMENTS)
     texts = {

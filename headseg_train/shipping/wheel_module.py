@@ -16,6 +16,15 @@ from PIL import Image, ImageOps
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 MODEL = Path(__file__).with_name("heads.onnx")
+# Each of these makes onnxruntime check the whole graph once more at the start, and speeds up nothing in it.
+_IDLE_OPTIMIZERS = {
+    "GatherSliceToSplitFusion",
+    "Level2_RuleBasedTransformer",
+    "MatMulAddFusion",
+    "MatmulTransposeFusion",
+    "ReshapeFusion",
+    "TransposeOptimizer",
+}
 
 Photo = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
 
@@ -27,12 +36,14 @@ class NoFaceError(ValueError):
 def cutout(photo: Photo) -> Image.Image:
     """RGBA of the upright photo's size, with no EXIF and no colour under its transparent pixels."""
     upright = _upright(photo)
-    rgba = np.array(upright.convert("RGBA"))
-    alpha, score = _session().run(["alpha", "score"], {"image": np.ascontiguousarray(rgba[..., :3])})
+    rgba = upright.convert("RGBA")
+    alpha, colors, score = _session().run(["alpha", "colors", "score"], {"image": np.asarray(rgba.convert("RGB"))})
     if not score[0]:
         raise NoFaceError("no face found")
-    rgba[..., 3] = np.minimum(rgba[..., 3], alpha * 255 + 0.5)
-    result = Image.fromarray(rgba * (rgba[..., 3:] > 0))
+    opacity = np.minimum(np.asarray(rgba)[..., 3], (alpha * 255 + 0.5).astype(np.uint8))
+    result = Image.new("RGB", rgba.size)
+    result.paste(Image.fromarray(colors), mask=Image.fromarray(opacity > 0))
+    result.putalpha(Image.fromarray(opacity))
     if upright.mode in ("RGB", "RGBA") and "icc_profile" in upright.info:
         result.info["icc_profile"] = upright.info["icc_profile"]
     return result
@@ -55,4 +66,6 @@ def _session() -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(MODEL, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        MODEL, options, providers=["CPUExecutionProvider"], disabled_optimizers=_IDLE_OPTIMIZERS
+    )

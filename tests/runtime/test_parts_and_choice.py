@@ -28,7 +28,7 @@ def test_gaps_and_separate_pieces_stay_and_specks_go():
     logits[20:70, 25:70] = 8
     # A sure gap, a doubtful speck, hair beyond a collar, and a blob far away.
     logits[30:40, 30:36], logits[50:53, 50:53], logits[73:85, 25:35], logits[2:10, 84:94] = -6, -1, 5, 5
-    is_head = tidied(logits, np.ones((96, 96), np.uint8), geometry.scaling(7 / 96, (-3.5, -3.15))) > 0
+    is_head = tidied(logits, np.ones((96, 96), bool), geometry.scaling(7 / 96, (-3.5, -3.15))) > 0
     assert [is_head[y, x] for y, x in ((35, 33), (51, 51), (80, 30), (5, 90))] == [False, True, True, False]
 
 

@@ -1,15 +1,13 @@
 """The shipped bundle's scores on real photos, and proof that they fall when the pipeline breaks."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from headseg_runtime import Segmenter
-from headseg_runtime.detect import detector
+from headseg_runtime.detect import detector, faces
 from headseg_runtime.image import geometry
 from headseg_runtime.labelme.labels import LabelSettings
-from headseg_runtime.network import crop, evidence, head_network
+from headseg_runtime.network import crop, head_network, looking
 from headseg_train.evaluation.scoring import Summary, score_file
 from tests.london import PHOTOS
 
@@ -39,35 +37,36 @@ def test_the_scores_hold(segmenter):
 
 
 def red_and_blue_swapped(patch):
-    planes = crop.color_planes
-    patch.setattr(crop, "color_planes", lambda rgb: planes(rgb[..., ::-1]))
+    planes = crop.input_planes
+    patch.setattr(crop, "input_planes", lambda colors, *others: planes(colors[::-1], *others))
 
 
 def result_a_cell_off(patch):
-    patch.setattr(evidence, "LOGITS_TO_CROP", geometry.scaling(2, (2, 0)))
+    patch.setattr(looking, "LOGITS_TO_CROP", geometry.scaling(2, (2, 0)))
 
 
 def crop_upside_down(patch):
     planes = crop.input_planes
-    patch.setattr(crop, "input_planes", lambda rgb, *others: planes(rgb[::-1], *others))
+    patch.setattr(crop, "input_planes", lambda colors, *others: planes(colors[:, ::-1], *others))
 
 
 def hair_and_headwear_swapped(patch):
     logits = head_network.HeadNetwork.logits
-    patch.setattr(head_network.HeadNetwork, "logits", lambda *arguments: logits(*arguments)[[0, 1, 3, 2, 4]])
+    patch.setattr(head_network.HeadNetwork, "logits", lambda *given, **named: logits(*given, **named)[[0, 1, 3, 2, 4]])
 
 
 def colours_not_scaled(patch):
-    planes = crop.color_planes
-    patch.setattr(crop, "color_planes", lambda rgb: planes(rgb) * np.float32(58 / 255))
+    planes = crop.input_planes
+    patch.setattr(crop, "input_planes", lambda colors, *others: planes(colors * np.float32(58 / 255), *others))
 
 
 def frames_too_large(patch):
     sharpened = detector.sharpened
 
     def enlarged(*arguments):
-        frame = sharpened(*arguments)
-        return replace(frame, to_photo=frame.to_photo @ geometry.scaling(1.5))
+        face = sharpened(*arguments)
+        face[faces.AXIS] *= 1.5
+        return face
 
     patch.setattr(detector, "sharpened", enlarged)
 

@@ -54,10 +54,12 @@ def test_a_bundles_network_comes_back_to_torch(ref):
     network, portrait = Segmenter.load(ref).bundle.network, astronaut_variant(0)
     model = HeadNet(from_onnx(network.net.model), network.last_layer).eval()
     crop = Crop(Pyramid(portrait.rgb), Frame.of(portrait.eyes), network.settings.span, network.settings.pixels)
-    expected = model(torch.tensor(crop.planes)[None], torch.tensor(network.prior_logits(crop))[None])[0]
-    assert np.allclose(network.logits(crop, network.features(crop)), expected.detach().numpy(), atol=0.01)
+    expected = model(
+        torch.tensor(crop.planes)[None], torch.tensor(network.prior_logits(crop.to_face, network.settings.pixels))[None]
+    )[0]
+    assert np.allclose(network.logits(crop.planes, crop.to_face), expected.detach().numpy(), atol=0.01)
     written = OnnxNet(to_onnx(model.features, 6, ("fine", "coarse", "deep")), "network", ("fine",))
-    assert np.array_equal(written(crop.planes)[0], network.features(crop)[0])
+    assert np.array_equal(written(crop.planes)[0], network.net(crop.planes)[0])
 
 
 def test_the_mirrored_look_is_that_at_the_mirrored_photo(segmenter):
@@ -66,10 +68,10 @@ def test_the_mirrored_look_is_that_at_the_mirrored_photo(segmenter):
     flipped = Crop(
         Pyramid(portrait.rgb[:, ::-1].copy()), Frame.of(portrait.eyes * (-1, 1) + (256, 0)), 5, network.settings.pixels
     )
-    expected = network.logits(flipped, network.features(flipped))[..., ::-1]
+    expected = network.logits(flipped.planes, flipped.to_face)[..., ::-1]
     mirrored, plain = (
-        np.abs(logits - expected).mean()
-        for logits in (network.mirrored_logits(crop), network.logits(crop, network.features(crop)))
+        np.abs(network.logits(crop.planes, crop.to_face, in_mirror=in_mirror) - expected).mean()
+        for in_mirror in (True, False)
     )
     assert mirrored < 0.05 < plain
 
@@ -103,7 +105,7 @@ def test_the_matting_network_trains_from_mattes(walls, segmenter):
     Path("mattes").mkdir()
     shutil.move(f"{SINGLES[0].stem}.png", "mattes")
     Path("c.toml").write_text('[training]\nencoder = ""\nmattes = "mattes"\nbackgrounds = "walls"')
-    package_networks.matte(Path("annotations"), Path("c.toml"), Path("matte.onnx"), (20, 5))
+    package_networks.matte(Path("annotations"), Path("c.toml"), Path("matte.onnx"), (40, 10))
     net = OnnxNet(Path("matte.onnx").read_bytes(), "matte", ("line",))
     planes = np.zeros((4, 64, 64), np.float32)
     planes[3] = np.where(np.arange(64) < 32, 1, -1)

@@ -8,8 +8,11 @@ from skimage import data
 
 from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
+from headseg_runtime.matting import field
+from headseg_runtime.network import looking
 from headseg_runtime.support.onnx_net import load_session
-from headseg_train.shipping import single_file
+from headseg_train.shipping import pipeline
+from headseg_train.shipping.single_file import single_file
 from tests.commands import ROOT, train
 from tests.drawn import iou
 from tests.london import FRONT, SINGLES, TWO, copy_annotated, labelled
@@ -89,12 +92,7 @@ def test_an_adapted_bundle(base):
 
 
 def test_a_graph_that_disagrees_is_not_written(monkeypatch):
-    results = single_file.results
-    monkeypatch.setattr(
-        single_file,
-        "results",
-        lambda *given: [value * 0 if not index else value for index, value in enumerate(results(*given))],
-    )
+    monkeypatch.setattr(pipeline, "_EDGE_LOGIT", -1)
     assert "agrees with headseg at an IoU of only" in train("export", "default", "heads.onnx", status=2)
     assert not Path("heads.onnx").exists()
 
@@ -103,3 +101,35 @@ def test_a_bundle_that_cannot_be_a_graph_says_why(color_bundle):
     for command in (("export", color_bundle, "heads.onnx"), ("package", color_bundle, "--npm")):
         assert "it has no network" in train(*command, status=2)
     assert "It cannot work alone" in train("package", color_bundle)
+
+
+def test_it_follows_a_change_to_the_runtime(segmenter, monkeypatch):
+    rgb = labelled(FRONT)[0]
+    usual = segmenter.segment(rgb).alpha > 0.5
+    monkeypatch.setattr(looking, "tidied", lambda logits, *_: logits - 6)
+    [alpha] = load_session(single_file(segmenter.bundle)).run(["alpha"], {"image": rgb})
+    assert iou(alpha > 0.5, usual) < 0.97 < iou(alpha > 0.5, segmenter.segment(rgb).alpha > 0.5)
+
+
+def test_a_small_face_in_a_large_photo(session, segmenter):
+    rgb = cv2.resize(data.rocket(), (3000, 2000))
+    rgb[1500:1600, 2200:2300] = cv2.resize(labelled(FRONT)[0], (100, 100), interpolation=cv2.INTER_AREA)
+    assert agreement(session, segmenter, [rgb]) > 0.97
+
+
+def test_a_matte_without_any_edge(segmenter, monkeypatch):
+    monkeypatch.setattr(field, "_FAINT", 1000)
+    monkeypatch.setattr(field, "_REACH", 9)
+    session = load_session(single_file(segmenter.bundle, with_colors=True))
+    assert session.run(["alpha"], {"image": labelled(FRONT)[0]})[0].min() == 1
+
+
+def test_the_packages_graph_takes_the_background_out_of_soft_pixels(segmenter):
+    rgb, [truth] = labelled(FRONT)
+    cover = cv2.blur(truth.mask.astype(np.float32), (3, 3))[..., None]
+    rgb = cv2.resize((cover * rgb + (1 - cover) * (0, 255, 0)).astype(np.uint8), None, fx=2, fy=2)
+    session = load_session(single_file(segmenter.bundle, with_colors=True))
+    alpha, colors = session.run(["alpha", "colors"], {"image": rgb})
+    soft, expected = (alpha > 0.2) & (alpha < 0.8), segmenter.segment(rgb).rgba[..., :3].astype(int)
+    assert np.abs(colors - expected)[soft].mean() < np.abs(rgb - expected)[soft].mean() / 2
+    assert np.array_equal(colors[alpha == 1], rgb[alpha == 1])

@@ -1,0 +1,64 @@
+"""Looks at one head with the network, more widely and in the mirror where that helps."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..image import geometry
+from ..image.frame import Frame
+from ..image.pyramid import Pyramid
+from ..support.odds import sigmoid
+from ..support.portable import fold
+from .crop import Crop
+from .head_network import LOGITS_TO_CROP, HeadNetwork
+from .tidying import rim, tidied
+
+# The crop widens by these factors in turn for as long as it cuts through the head.
+_WIDENINGS = (1.0, 1.4, 2.1)
+# Above this doubt, the mirror image is looked at too. Below it, that gains nothing for its time.
+_SECOND_LOOK = 0.02
+
+
+class Sight(NamedTuple):
+    """Logits on a square of cells."""
+
+    of_head: np.ndarray
+    of_parts: np.ndarray
+    to_photo: np.ndarray
+
+
+def look_at(photo: Pyramid, frame: Frame, network: HeadNetwork) -> Sight:
+    def look(_: None, widening: float) -> tuple[Sight, Any]:
+        crop = Crop(photo, frame, network.settings.span * widening, network.settings.pixels)
+        covered = crop.covered[::2, ::2]
+
+        def add_opinion(mean: np.ndarray, number: int) -> tuple[np.ndarray, Any]:
+            logits = network.logits(crop.planes, crop.to_face, in_mirror=number > 0)
+            return mean + (logits - mean) / (number + 1), _doubt(logits[0], covered) <= _SECOND_LOOK
+
+        logits = fold(add_opinion, range(2), np.zeros((1, 1, 1), np.float32))
+        of_head = tidied(logits[0], covered, crop.to_face @ LOGITS_TO_CROP)
+        sight = Sight(of_head, logits[1:], crop.to_photo @ LOGITS_TO_CROP)
+        return sight, ~_is_cut_by_crop(sight, photo.size)
+
+    return fold(look, _WIDENINGS)
+
+
+def _doubt(logits: np.ndarray, covered: np.ndarray) -> Any:
+    """The area that the network expects to get wrong, over the head's."""
+    chance = sigmoid(logits) * covered
+    return np.minimum(chance, 1 - chance).sum() / np.maximum(chance.sum(), 1)
+
+
+def _is_cut_by_crop(sight: Sight, photo_size: geometry.Size) -> Any:
+    cells, beyond = _rim_and_beyond(len(sight.of_head))
+    photo_goes_on = geometry.is_inside(geometry.transform(sight.to_photo, beyond), photo_size)
+    return ((sight.of_head.reshape(-1)[cells] > 0) & photo_goes_on).any()
+
+
+@cache
+def _rim_and_beyond(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the outermost cells, and for each the point two cells further out."""
+    centres = np.argwhere(rim(side))[:, ::-1] + 0.5
+    return np.flatnonzero(rim(side)), centres + 2 * ((centres > side - 1).astype(float) - (centres < 1))

@@ -1,0 +1,97 @@
+"""The graph's pipeline, which joins the runtime's own steps.
+
+It hands masks from step to step at the networks' sizes, where `Head` makes them at the photo's for corrections.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headseg_runtime.detect import faces
+from headseg_runtime.detect.detector import Detector
+from headseg_runtime.image import geometry
+from headseg_runtime.matting.field import field_over, view_around
+from headseg_runtime.network.head_network import HeadNetwork
+from headseg_runtime.network.looking import look_at
+from headseg_runtime.parts import Part
+from headseg_runtime.support.odds import sigmoid
+from headseg_runtime.support.portable import either, fold
+
+from .pasting import box_of, enlarged, pasted
+from .recording.photo import RecordedPhoto
+from .recording.pictures import warped
+from .recording.tensor import Tensor, op
+
+OUTPUTS = {
+    "alpha": ("height", "width"),
+    "parts": ("height", "width"),
+    "box": (4,),
+    "score": (1,),
+    "colors": ("height", "width", 3),
+}
+# The logit of head beyond a crop.
+_BEYOND = -10
+# The logit changes by about this from the middle of a head's edge to either side of one of the view's pixels.
+_EDGE_LOGIT = 0.25
+
+
+class _Claim(NamedTuple):
+    face: np.ndarray
+    logits: np.ndarray
+    """The planes of the firmest neighbour, of head, and of any parts."""
+    to_photo: np.ndarray
+
+    @property
+    def is_own(self) -> Any:
+        return self.logits[1] > np.maximum(self.logits[0], 0)
+
+
+def largest_head(image: Tensor, detector: Detector, network: HeadNetwork, *, with_colors: bool) -> Any:
+    """The `OUTPUTS`, of which the last is optional."""
+    photo: Any = RecordedPhoto(image)
+
+    def add_head(first: _Claim, face: np.ndarray) -> tuple[_Claim, bool]:
+        sight = look_at(photo, faces.frame_of(face), network)
+        of_head = sight.of_head[None]
+
+        def as_first() -> _Claim:
+            return _Claim(face, np.concatenate([of_head * 0 + _BEYOND, of_head, sight.of_parts]), sight.to_photo)
+
+        def as_neighbour() -> _Claim:
+            theirs = _moved(of_head, sight.to_photo, first.to_photo, of_head.shape[1:])
+            return first._replace(logits=np.concatenate([np.maximum(first.logits[:1], theirs), first.logits[1:]]))
+
+        return either(first.is_own.any(), as_neighbour, as_first), False
+
+    def nothing() -> Any:
+        blank = op("ConstantOfShape", op("Shape", image)[:2], dims=(None, None))
+        return (blank, blank.astype(np.uint8), np.zeros(4), np.zeros(1), image)[: 4 + with_colors]
+
+    nobody = _Claim(np.zeros(faces.NONE.shape[1]), np.zeros((1 + len(network.last_layer), 0, 0)), np.eye(3))
+    claim = fold(add_head, detector.largest_with_neighbours(photo), nobody)
+    return either(claim.is_own.any(), lambda: _results(photo, claim, network, with_colors), nothing)
+
+
+def _results(photo: Any, claim: _Claim, network: HeadNetwork, with_colors: bool) -> Any:
+    frame = faces.frame_of(claim.face)
+    view = view_around(geometry.transform(claim.to_photo, np.argwhere(claim.is_own)[:, ::-1] + 0.5), photo, frame)
+    # Logits vary slowly, and turning them is dear, so that is done at half the view's size.
+    logits = _moved(claim.logits, claim.to_photo, view.to_photo @ geometry.scaling(2), view.cells)
+    lead, settled = logits[1:2] - np.maximum(logits[:1], 0), logits[0] > 0
+    mask = np.clip(geometry.resized(lead / (2 * _EDGE_LOGIT) + 0.5, view.size)[0], 0, 1)
+    parts = geometry.resized(logits[2:], view.size).argmax() + Part.face if network.knows_parts else mask * 0
+    if network.without:
+        dropped = mask * sum(parts == part for part in sorted(network.without))
+        mask, settled = mask - dropped, settled | (geometry.resized(dropped[None], view.cells)[0] > 0)
+    alpha, *colors = pasted(photo, view, field_over(view, photo, frame, mask, settled), with_colors)
+    parts = enlarged(parts.astype(np.uint8), geometry.scale_of(view.to_photo), view, photo)
+    score = sigmoid(claim.face[faces.LOGIT :])
+    return alpha, op("Where", alpha > 0.5, parts, np.uint8(0)), box_of(alpha), score, *colors
+
+
+def _moved(logits: np.ndarray, to_photo: np.ndarray, other_to_photo: np.ndarray, size: Any) -> Any:
+    """As they fall into another picture of the photo."""
+    # The rim is repeated once, or a head that fills the crop would end half a cell short of its edge.
+    padded = np.pad(logits, [(0, 0), (1, 1), (1, 1)], mode="edge")
+    to_padded = geometry.scaling(1, (1, 1)) @ geometry.inverse(to_photo) @ other_to_photo
+    return warped(padded - _BEYOND, to_padded, size, zero_outside=True) + _BEYOND

@@ -1,0 +1,138 @@
+"""The runtime's maps and warps in ONNX."""
+
+from typing import Any
+
+import numpy as np
+
+from headseg_runtime.image import geometry
+from headseg_runtime.support.onnx_net import COLOR_SPREAD, MID_GREY, color_planes
+from headseg_runtime.support.portable import count_to
+
+from .tensor import Tensor, has_tensor, joined, number, op, stands_in_for, tensor, whole
+
+# Takes (the x axis, the origin, 1) to the entries of a similarity's matrix.
+_SIMILARITY = np.stack(
+    [geometry.similarity(row[:2], row[2:4]) * [[1], [1], [row[4]]] for row in np.eye(5)], axis=-1
+).reshape(9, 5)
+# For each entry of a 3 x 3 matrix's adjugate, the entries a, b, c and d of which it is ab - cd.
+_ADJUGATE = np.array(
+    [
+        [[3 * ((column + down) % 3) + (row + right) % 3 for column in range(3)] for row in range(3)]
+        for down, right in ((1, 1), (2, 2), (1, 2), (2, 1))
+    ]
+)
+
+
+class Scaling(Tensor):
+    """A map that does not turn. A warp by it can go row by row and column by column, which is four times as fast."""
+
+    def __init__(self, factor: Any, origin: Any) -> None:
+        super().__init__(_similarity(factor * np.array([1, 0]), origin).value)
+        self.factor, self.origin = factor, number(origin)
+
+
+@stands_in_for(geometry.scaling)
+def _scaling(factor: Any, origin: Any = (0, 0)) -> Tensor:
+    return Scaling(factor, origin)
+
+
+@stands_in_for(geometry.similarity)
+def _similarity(x_axis: Any, origin: Any) -> Tensor:
+    return (_SIMILARITY @ joined([x_axis, origin, [1]])).reshape(3, 3)
+
+
+@stands_in_for(geometry.inverse)
+def _inverse(matrix: Tensor) -> Tensor:
+    a, b, c, d = matrix.reshape(9)[_ADJUGATE]
+    adjugate = a * b - c * d
+    return adjugate / adjugate[2, 2]
+
+
+@stands_in_for(geometry.length)
+def _length(vectors: Tensor) -> Tensor:
+    return op("ReduceL2", vectors, axes=[vectors.ndim - 1], keepdims=0)
+
+
+@stands_in_for(geometry.scale_of)
+def _scale_of(matrix: Tensor) -> Any:
+    return matrix.factor if isinstance(matrix, Scaling) else _length(matrix[:2, 0])
+
+
+@stands_in_for(geometry.transform)
+def _transform(matrix: Any, points: Any) -> Tensor:
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
+
+
+@stands_in_for(geometry.warp)
+def _warp(image: Any, to_image: Any, size: Any) -> Tensor:
+    return warped(number(image)[None], to_image, size)[0]
+
+
+@stands_in_for(geometry.sample)
+def _sample(image: Tensor, points: Tensor) -> Tensor:
+    planes = image.transpose(2, 0, 1)
+    return sampled(planes, points * (2 / size_of(planes)) - 1, "border").transpose(1, 2, 0)
+
+
+@stands_in_for(geometry.resized)
+def _resized(planes: Tensor, size: Any) -> Tensor:
+    dims = (1, len(planes), *_fixed(size))
+    if dims[1:] == planes.dims and None not in dims:
+        return planes
+    shape = whole(joined([dims[:2], number(size)[::-1]])) if has_tensor(size) else whole(dims)
+    return op("Resize", planes[None], None, None, shape, mode="linear", dims=dims).without_batch()
+
+
+@stands_in_for(color_planes)
+def _color_planes(rgb: Tensor) -> Tensor:
+    return (rgb.transpose(2, 0, 1) - MID_GREY) * (1 / COLOR_SPREAD)
+
+
+def size_of(picture: Tensor) -> Any:
+    """Of its last two axes."""
+    return number(op("Shape", picture))[:-3:-1] if None in picture.dims[-2:] else np.array(picture.dims[:-3:-1])
+
+
+def warped(planes: Any, to_planes: Any, size: Any, *, zero_outside: bool = False) -> Tensor:
+    """(planes, height, width), bilinearly."""
+    if isinstance(to_planes, Scaling):
+        return rescaled(planes, to_planes.factor, to_planes.origin, size, zero_outside=zero_outside)
+    across, down, origin = to_planes[:2].T * (2 / size_of(planes)) - np.array([[0], [0], [1]])
+    columns, rows = (count_to(side)[:, None] + 0.5 for side in size)
+    # As one product of matrices. Broadcasting over pairs of numbers is several times slower.
+    lines = np.stack([(columns * 0 + down).reshape(-1), (columns * across + origin).reshape(-1)])
+    points = np.concatenate([rows, rows * 0 + 1], axis=1) @ lines
+    return sampled(planes, points.reshape(size[1], size[0], 2), "zeros" if zero_outside else "border")
+
+
+def rescaled(
+    planes: Tensor, step: Any, origin: Any, size: Any, *, zero_outside: bool = False, mode: str = "linear"
+) -> Tensor:
+    """Its pixel (x, y) shows the place `origin + step * (x, y)`."""
+    dims, size = (1, len(planes), *_fixed(size)), number(size)
+    first = origin + (step / 2 - 0.5)
+    last = first + step * (size - 1)
+    # Resize cannot reach beyond its input, and ignores where to look if that has the length of its output.
+    before = np.ceil(np.maximum(-first, 0)) + 1
+    length = before + np.ceil(np.maximum(last + 2, size_of(planes)))
+    length = length + (length == size)
+    pads = joined([[0, 0], before[::-1], [0, 0], (length - before - size_of(planes))[::-1]])
+    padded = op(
+        "Pad", planes[None], whole(pads), mode="constant" if zero_outside else "edge", dims=(*dims[:2], None, None)
+    )
+    start, end = (((place + before) / (length - 1))[::-1] for place in (first, last))
+    region, shape = joined([[0, 0], start, [1, 1], end]), whole(joined([dims[:2], size[::-1]]))
+    how = {"mode": mode, "coordinate_transformation_mode": "tf_crop_and_resize"}
+    return op("Resize", padded, region, None, shape, dims=dims, **how).without_batch()
+
+
+def sampled(planes: Any, points: Any, outside: str) -> Any:
+    """The points run from -1 to 1 across the picture."""
+    grid = tensor(points)[None]
+    dims = (1, len(planes), *grid.dims[1:3])
+    return op("GridSample", planes[None], grid, padding_mode=outside, dims=dims).without_batch()
+
+
+def _fixed(size: Any) -> tuple[int | None, int | None]:
+    """The height and the width, if they are the same for every photo."""
+    return (None, None) if has_tensor(size) else (int(size[1]), int(size[0]))

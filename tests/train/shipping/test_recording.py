@@ -1,0 +1,107 @@
+"""Each operation, recorded and run in onnxruntime, against the same call on arrays."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from headseg_runtime.image import geometry, masks
+from headseg_runtime.image.pyramid import Pyramid
+from headseg_runtime.support.onnx_net import COLOR_SPREAD, load_session
+from headseg_runtime.support.portable import count_to, either, fold
+from headseg_train.shipping.recording.photo import RecordedPhoto
+from headseg_train.shipping.recording.recorder import recorded
+from tests.london import FRONT, labelled
+
+TABLE = np.random.default_rng(0).normal(size=(6, 5)).astype(np.float32)
+
+
+def as_graph(function, shape=("height", "width"), dtype=np.float32):
+    model = recorded(lambda given: [function(given)], ("given", dtype, shape), {"result": None})
+    session = load_session(model.SerializeToString())
+    return lambda given: session.run(None, {"given": np.ascontiguousarray(given, dtype)})[0]
+
+
+def turned_by(table):
+    return geometry.similarity(table[0, :2], table[1, :2])
+
+
+def sum_until_over_one(table):
+    return fold(lambda total, row: (total + np.abs(row), total.sum() > 1), table, np.zeros(5))
+
+
+EXPRESSIONS = {
+    "slices": lambda table: table[1:4, ::-1][::2, None, 3],
+    "an ellipsis": lambda table: table[None, ..., 2, None],
+    "chosen rows": lambda table: table[table[:, 0] > 0],
+    "sorted rows": lambda table: table[np.argsort(-table[:, 1])],
+    "the best row": lambda table: table[table[:, 2].argmax()],
+    "places": lambda table: np.argwhere(table > 0.5),
+    "truths": lambda table: ((table > 0) ^ ~(table < 1)).any(axis=1) | (table > -1).all(axis=1),
+    "remainders": lambda table: count_to(table.shape[0]) // 4 + count_to(table.shape[0]) % 4,
+    "a branch": lambda table: either(table.max() > 9, lambda: table, lambda: table[:2] * 2),
+    "a loop that stops": sum_until_over_one,
+    "an inverse": lambda table: geometry.transform(geometry.inverse(turned_by(table)), table[:, 3:]),
+    "lengths": lambda table: geometry.length(table[:, :2]) * geometry.scale_of(turned_by(table)),
+    "pixel centres": lambda table: geometry.pixel_centres(turned_by(table), (4, 3)),
+    "resizing": lambda table: geometry.resized(table[None], (10, 3)),
+    "blurring": lambda table: masks.blurred(np.pad(table, [(5, 5), (5, 5)], mode="edge")),
+    "the brightest": lambda table: masks.brightest_near(table, 1),
+    "a fixed growth": lambda table: masks.grown(table > 1, 1),
+    "a computed growth": lambda table: masks.grown(table > 1.2, np.ceil(table.max())),
+}
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_an_expression_gives_what_numpy_gives(name):
+    expected, found = EXPRESSIONS[name](TABLE), as_graph(EXPRESSIONS[name], ("rows", 5))(TABLE)
+    assert found.shape == expected.shape
+    assert np.allclose(found, expected, atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def flood():
+    return as_graph(lambda levels: masks.pieces_with(levels > 0, levels > 8))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    levels=arrays(
+        np.int8, array_shapes(min_dims=2, max_dims=2, max_side=14), elements=st.integers(-7, 9), fill=st.nothing()
+    )
+)
+def test_flooding_finds_the_same_pieces(flood, levels):
+    assert np.array_equal(flood(levels), masks.pieces_with(levels > 0, levels > 8))
+
+
+@pytest.mark.parametrize("axis", [(1, 0), (0.8, 0.6), (0, -1), (-0.5, 0.1)])
+def test_a_convex_area_differs_only_along_its_edge(axis):
+    polygon = geometry.transform(geometry.similarity(axis, (40, 35)), geometry.corners(50, 30) - (25, 15))
+    found, expected = (
+        as_graph(lambda corners: masks.convex_area(corners, (80, 60)), (4, 2))(polygon),
+        masks.convex_area(polygon, (80, 60)),
+    )
+    assert found[masks.shrunk(expected, 1)].all() and not found[~masks.grown(expected, 1)].any()
+
+
+@pytest.mark.parametrize("grey_outside", [False, True])
+@pytest.mark.parametrize("step", [0.4, 1, 2.2, 5])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_a_warp_of_a_photo(step, is_turned, grey_outside):
+    def planes(photo):
+        corner = geometry.corners(*photo.size)[2] * 0 + np.array([60 - 30 * step, 90.3])
+        to_photo = (
+            geometry.similarity((0.8 * step, -0.6 * step), corner) if is_turned else geometry.scaling(step, corner)
+        )
+        return photo.color_planes(to_photo, (64, 48), grey_outside=grey_outside)
+
+    rgb = labelled(FRONT)[0][:251, :233]
+    found = as_graph(lambda image: planes(RecordedPhoto(image)), ("height", "width", 3), np.uint8)(rgb)
+    assert np.abs(found - planes(Pyramid(rgb))).max() * COLOR_SPREAD < 5
+
+
+@pytest.mark.parametrize("function", [lambda table: table if table.max() > 0 else -table, np.array, len])
+def test_what_cannot_be_recorded_is_refused(function):
+    with pytest.raises(TypeError, match="either|primitive|fold"):
+        as_graph(function)
