@@ -28,6 +28,8 @@ _SEARCH_PIXELS = 64 * 2.0 ** np.arange(20)
 _FINEST_STEP = 1.4
 # A face with a smaller unit is left to the next search, which sees it better.
 _SURE_UNIT = 6.5
+# A search misjudges units by up to a fifth. Only a face with this unit is larger than all that it left to the next.
+_CLEAR_UNIT = 8.0
 # In a search's pixels. Tiles bound the memory, and overlap by more than a face that no coarser search finds.
 _TILE, _OVERLAP = 768, 32
 # In a search's pixels around a place: the furthest that a head there has its eyes.
@@ -58,7 +60,7 @@ class Detector:
 
     def largest_with_neighbours(self, photo: Pyramid) -> np.ndarray:
         """A table of the largest face, and of the others of about its size whose heads may touch its head."""
-        found = self.search(photo, until=_has_any)
+        found = self.search(photo, until=lambda found, step: (unit_of(found) > _CLEAR_UNIT * step).any())
         return found[geometry.length(found[:, ORIGIN] - found[:1, ORIGIN]) < _NEIGHBOURLY * unit_of(found[:1])]
 
     def at_eyes(self, photo: Pyramid, eyes: np.ndarray) -> Frame:
@@ -68,7 +70,7 @@ class Detector:
         def are_there(found: np.ndarray) -> np.ndarray:
             return geometry.length(found[:, ORIGIN] - given.origin) < _SAME_FACE / 2 * unit_of(found)
 
-        near = self.search(photo, (*given.origin, *given.origin), until=lambda found: are_there(found).any())
+        near = self.search(photo, (*given.origin, *given.origin), until=lambda found, _: are_there(found).any())
         for face in frames_of(near[are_there(near)][:1], photo.size):
             is_turned = face.frontality < 0.9 and given.unit < 0.9 * face.unit
             is_inverted = face.to_photo[:2, 0] @ given.to_photo[:2, 0] < 0
@@ -81,9 +83,9 @@ class Detector:
         return float(self._close_up(photo, face)[LOGIT])
 
     def search(
-        self, photo: Pyramid, around: Box | None = None, until: Callable[[np.ndarray], Any] = lambda _: False
+        self, photo: Pyramid, around: Box | None = None, until: Callable[[np.ndarray, Any], Any] = lambda *_: False
     ) -> np.ndarray:
-        """A table of faces, the largest first. Each search adds smaller ones, `until` it is content with them."""
+        """A table of faces, the largest first. Each search adds smaller ones. `until` gets the table and its step."""
 
         def search_once(found: np.ndarray, step: Any) -> tuple[np.ndarray, Any]:
             def add_if_face(found: np.ndarray, proposal: np.ndarray) -> tuple[np.ndarray, bool]:
@@ -92,7 +94,7 @@ class Detector:
 
             proposals, is_last = self.propose(photo, step, around), step <= _FINEST_STEP
             found = fold(add_if_face, proposals[(unit_of(proposals) > _SURE_UNIT * step) | is_last], found)
-            return found, is_last | until(found)
+            return found, is_last | until(found, step)
 
         steps = array(photo.size).max() / _SEARCH_PIXELS
         found = fold(search_once, np.maximum(steps, np.minimum(steps[0], _FINEST_STEP)), faces.NONE)
@@ -113,7 +115,9 @@ class Detector:
             to_photo = geometry.scaling(step, corner * step)
             seen, _ = self._look(photo, to_photo, size)
             peaks, from_cells = votes.peaks(seen, least_logit), to_photo @ _CELLS_TO_PIXELS
-            added = either(_has_any(peaks), lambda: faces.moved(faces_at(seen, peaks), from_cells), lambda: faces.NONE)
+            added = either(
+                peaks.shape[0] > 0, lambda: faces.moved(faces_at(seen, peaks), from_cells), lambda: faces.NONE
+            )
             return np.concatenate([proposals, added]), False
 
         proposals = fold(add_tile, count_to(counts[0] * counts[1]), faces.NONE)
@@ -141,10 +145,6 @@ class Detector:
     def _look(self, photo: Pyramid, to_photo: np.ndarray, size: geometry.Size) -> tuple[np.ndarray, np.ndarray]:
         seen, eye_offsets = self.net(photo.color_planes(to_photo, size, grey_outside=True))
         return votes.in_full(seen), eye_offsets
-
-
-def _has_any(table: np.ndarray) -> Any:
-    return table.shape[0] > 0
 
 
 def frames_of(found: np.ndarray, photo_size: tuple[int, int]) -> list[Frame]:

@@ -163,7 +163,7 @@ def face_in(mask: np.ndarray, photo: Photo, detector: Detector) -> Frame | None:
 
     for picture in (photo.image[window], alone):
         seen = Pyramid(np.ascontiguousarray(picture))
-        found = detector.search(seen, until=lambda found: lie_on_mask(found).any())
+        found = detector.search(seen, until=lambda found, _: lie_on_mask(found).any())
         for face in frames_of(found[lie_on_mask(found)], seen.size):
             return face.moved(geometry.scaling(1, (window[1].start, window[0].start)))
     return None

@@ -43,6 +43,16 @@ def test_faces_of_every_size_and_tilt(segmenter, photo, unit, degrees):
     assert iou(head.mask, mask) > (0.85 if unit < 20 else 0.92)
 
 
+@pytest.mark.parametrize("width", [440, 450, 460])
+def test_the_largest_face_wins_where_a_search_sees_only_a_smaller_one(segmenter, width):
+    larger, smaller = (
+        placed(photo, unit, degrees, (width // 2, 300), (width / 4, 140))[0]
+        for photo, unit, degrees in ((SINGLES[5], 52, 0), (FRONT, 46, 0))
+    )
+    picture = np.hstack([larger, smaller])
+    assert np.array_equal(segmenter.segment(picture).eyes, segmenter.segment_all(picture)[0].eyes)
+
+
 def test_small_faces_all_over_twelve_megapixels(segmenter):
     canvas, places = cv2.resize(data.rocket(), (4000, 3000)), []
     # In a diagonal row, so that some fall on the seams between the search's tiles.
