@@ -70,14 +70,15 @@ class Sitting:
         return min(self.found, key=lambda head: head.frame.distance_to(np.array(edit.found))).without(*without)
 
     def _as_marked(self, marked: LabelledHead, eyes: tuple[Point, ...] | None, without: Sequence[str]) -> Head:
-        head = next((head for head in self.found if marked.holds(head.frame.origin)), None)
         if eyes or marked.frame:
             given = eyes or marked.frame.eyes  # type: ignore[union-attr]
             try:
                 head = self._segmenter.segment(self.photo, eyes=given, method=self._method)
             except NoFaceError:  # the person saw a head there, and colour always has an opinion
                 head = self._segmenter.segment(self.photo, eyes=given, method="color")
-        if head is None:
+        elif held := [head for head in self.found if marked.holds(head.frame.origin)]:
+            head = held[0]
+        else:
             raise NoFaceError("This head has no eyes marked, and none were found. Click each eye.")
         mask = (
             marked.mask

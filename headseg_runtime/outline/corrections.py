@@ -34,9 +34,8 @@ class Corrector:
         if mask.holds(point) == keep:
             return mask
         sheet = Sheet(self.photo, self.frame, self.evidence, mask, point[None])
-        flip_region(
-            sheet, point, self.evidence.parts(sheet.to_photo, sheet.size) if self.knows_parts else None, keep=keep
-        )
+        parts = self.evidence.parts(sheet.to_photo, sheet.size) if self.knows_parts and not keep else None
+        flip_region(sheet, point, parts, keep=keep)
         sheet.remove_scraps(_SCRAP)
         result = sheet.result()
         return result if result.holds(point) == keep else self.painted(result, point[None], sheet.step, keep=keep)
