@@ -20,6 +20,7 @@ from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex
 from .archive import unpacked
 from .boxes import has_only_boxes, with_boxes_marked
 from .contact_sheet import ContactSheet, Tile
+from .eyes import with_eyes_as_points
 from .items import Item, split_of, well_formed
 from .label_map import LabelMap
 from .masks import SeveralClassesError
@@ -161,7 +162,8 @@ def _convert(
             reading = best_reading(drawing, photo, labels, segmenter)
             drawing, tile = reading.drawing, Tile.of(reading, target.stem, labels)
             faces = [head.frame.origin / reading.photo.size for head in reading.heads]
-        shapes = labelme_shapes((grouped(drawing, labels, faces) if drawing.has_instances else drawing).regions, labels)
+        drawing = grouped(drawing, labels, faces) if drawing.has_instances else drawing
+        shapes = labelme_shapes(with_eyes_as_points(drawing, labels, item.photo_name).regions, labels)
     # A missing photo is named, so that a build asks for it. Masks without any photos name none.
     absent = target.with_suffix(".jpg") if item.by_stem else target.parent / PureWindowsPath(item.photo_name).name
     named = photo or (absent if export.photos or not item.by_stem else None)

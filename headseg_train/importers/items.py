@@ -32,6 +32,10 @@ class Region:
     def has_area(self) -> bool:
         return bool(self.data.any()) if self.kind == "mask" else len(self.data) > 2
 
+    def parted(self, groups: np.ndarray) -> list["Region"]:
+        """A mask as one for each group, given each pixel's."""
+        return [replace(self, data=self.data & (groups == n), group=int(n)) for n in np.unique(groups[self.data])]
+
 
 @dataclass(frozen=True)
 class Drawing:

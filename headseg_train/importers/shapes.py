@@ -8,10 +8,10 @@ import numpy as np
 
 from headseg_runtime.image.masks import filled, grown
 from headseg_runtime.labelme.writer import mask_shape, shape
-from headseg_runtime.parts import Part
 
+from .eyes import is_eye_mask
 from .items import Drawing, Region
-from .label_map import HEAD, LabelMap
+from .label_map import LabelMap
 
 _SIDE = 256
 
@@ -19,39 +19,19 @@ _SIDE = 256
 def labelme_shapes(regions: list[Region], labels: LabelMap) -> list[dict[str, Any]]:
     """Under the first label that the settings give each part or role."""
     shapes = []
-    for region in _with_eyes_filled(regions, labels):
+    for region in regions:
         role = labels.role(region.label)
         if role is None or role == "ignore" or (region.kind == "mask" and not region.has_area):
             continue
         label = labels.written_as(region.label)
         if role == "eye":
-            points = np.argwhere(region.data)[:, ::-1] + 0.5 if region.kind == "mask" else region.data
-            shapes.append(shape(label, "point", [points.mean(axis=0)], region.group))
+            shapes.append(shape(label, "point", [region.data.mean(axis=0)], region.group))
         elif region.kind == "mask":
             shapes.append(mask_shape(label, np.ascontiguousarray(region.data), region.group))
         # A box says where a head is, and not what shape it has.
         elif region.has_area and not (region.kind == "box" and role == "head"):
             shapes.append(shape(label, "polygon", region.data, region.group))
     return shapes
-
-
-def _with_eyes_filled(regions: list[Region], labels: LabelMap) -> list[Region]:
-    """Face parsers leave the eyes out of the skin. An eye's mask is face, and a landmark only in a pair."""
-    eyes = [region for region in regions if _is_eye_mask(region, labels)]
-    faces = [r.label for r in regions if labels.role(r.label) == "head" and labels.part(r.label) in (Part.face, None)]
-    result = [replace(eye, label=max(faces, key=labels.is_part)) for eye in eyes if faces]
-    result += [region for region in regions if not _is_eye_mask(region, labels)]
-    for group in dict.fromkeys(eye.group for eye in eyes):
-        own = [eye for eye in eyes if eye.group == group]
-        if len(own) == 1:  # one class for both
-            count, blobs = cv2.connectedComponents(own[0].data.astype(np.uint8))
-            own = [replace(own[0], data=blobs == number) for number in (1, 2) if count == 3]
-        result += own if len(own) % 2 == 0 else []
-    return result
-
-
-def _is_eye_mask(region: Region, labels: LabelMap) -> bool:
-    return region.kind == "mask" and labels.role(region.label) == "eye" and region.has_area
 
 
 def grouped(drawing: Drawing, labels: LabelMap, faces: list[np.ndarray]) -> Drawing:
@@ -86,13 +66,18 @@ def grouped(drawing: Drawing, labels: LabelMap, faces: list[np.ndarray]) -> Draw
     def owner(region: Region) -> int | None:
         if region.group in heads:
             return heads.index(region.group)
-        if _is_eye_mask(region, labels):
-            eye = replace(drawing, regions=[replace(region, label=HEAD)]).coverage(labels, (_SIDE, _SIDE))
-            return int(np.argmax([np.count_nonzero(grown(eye, 3) & masks[head]) for head in heads]))
         if region.group not in masks:
             return None
         near = grown(masks[region.group], 3)
         touching = [np.count_nonzero(near & masks[head]) for head in heads]
         return int(np.argmax(touching)) if any(touching) else len(heads) + groups.index(region.group)
 
-    return replace(drawing, regions=[replace(region, group=owner(region)) for region in numbered])
+    distances = [cv2.distanceTransform((~masks[head]).view(np.uint8), cv2.DIST_L2, 3) for head in heads]
+    nearest = np.argmin(distances, axis=0).astype(np.uint16)
+    regions = []
+    for region in numbered:
+        if region.group not in heads and is_eye_mask(region, labels):  # it may hold the eyes of several heads
+            regions += region.parted(cv2.resize(nearest, region.data.shape[::-1], interpolation=cv2.INTER_NEAREST))
+        else:
+            regions.append(replace(region, group=owner(region)))
+    return replace(drawing, regions=regions)
