@@ -47,7 +47,7 @@ def import_(
             "unchecked": report.unchecked
             and f"{report.unchecked}, since no face was found to hold the outline against",
             "labels not used": ", ".join(report.unused_labels)[:200],
-            "refused": len(report.problems) and str(len(report.problems)),
+            "refused": report.refused and str(report.refused),
             "contact sheet": report.contact_sheet,
         }
         print_rows(

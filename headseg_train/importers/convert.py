@@ -24,7 +24,7 @@ from .eyes import with_eyes_as_points
 from .items import Item, split_of, well_formed
 from .label_map import LabelMap
 from .masks import SeveralClassesError
-from .readings import best_reading
+from .readings import NoEyesError, best_reading
 from .shapes import grouped, labelme_shapes
 from .sources import Export, recognise
 
@@ -38,6 +38,8 @@ class Imported:
     unchecked: int = 0
     """Photos in which the base bundle finds no face to hold the outline against."""
     existing: int = 0
+    refused: int = 0
+    """Photos, of which several may share one problem."""
     contact_sheet: str | None = None
     unused_labels: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -62,6 +64,7 @@ def import_annotations(
     convert = partial(_convert, export, index, {target for _, target in jobs}, labels, segmenter)
     unused: set[str] = set()
     photos: set[Path | None] = set()
+    without_eyes: list[str] = []
     staged: dict[Path, Path] = {}
     # Nothing is written while the classes are in doubt, so the results wait on disk.
     with tempfile.TemporaryDirectory() as waiting:
@@ -69,7 +72,7 @@ def import_annotations(
             if isinstance(result, SeveralClassesError):
                 raise result
             if isinstance(result, HeadsegError):
-                report.problems.append(str(result))
+                (without_eyes if isinstance(result, NoEyesError) else report.problems).append(str(result))
                 continue
             unused |= result.unused_labels
             if result.document is None:
@@ -88,6 +91,9 @@ def import_annotations(
                 if result.tile:
                     report.unchecked += result.tile.doubt == 1
                     sheet.add(result.tile)
+        report.refused = len(report.problems) + len(without_eyes)
+        if without_eyes:
+            report.problems.insert(0, _needs_eyes(without_eyes))
         report.unused_labels, report.written = sorted(unused), len(staged)
         if not (staged or report.existing or report.problems):
             found = f"; its labels are {', '.join(report.unused_labels[:20])}" if unused else ""
@@ -100,6 +106,13 @@ def import_annotations(
         write_output(file, sheet.jpeg(), overwrite=True)
         report.contact_sheet = str(file)
     return report
+
+
+def _needs_eyes(photos: list[str]) -> str:
+    return (
+        f"the bundle has no detector, and {len(photos)} photo(s), such as {photos[0]}, have no pair of eyes marked; "
+        "give a --bundle with a detector, or name the eyes' classes with --eyes"
+    )
 
 
 def _targets(items: list[Item], index: PhotoIndex, out: Path) -> Iterator[Path]:

@@ -78,6 +78,20 @@ def with_eyes_as_points(drawing: Drawing, labels: LabelMap, name: str) -> Drawin
     return replace(drawing, regions=regions + eyes)
 
 
+def eye_pairs(drawing: Drawing, labels: LabelMap) -> list[np.ndarray]:
+    """(2, 2) for each head that has both eyes marked, as points, shapes or masks."""
+    eyes = []
+    for region in drawing.regions:
+        if is_eye_mask(region, labels):
+            eyes += _eyes_in(region)
+        elif labels.role(region.label) == "eye" and region.kind != "mask":
+            eyes.append(_Eye(replace(region, kind="point", data=region.data.mean(axis=0)[None]), 1))
+    pairs = (
+        [piece.clear_eyes() for piece in _pieces(drawing, labels, eyes)] if len(eyes) > 2 else [[e.point for e in eyes]]
+    )
+    return [np.concatenate([eye.data for eye in pair]) for pair in pairs if len(pair) == 2]
+
+
 def _eyes_in(mask: Region) -> list[_Eye]:
     pixels = np.ascontiguousarray(mask.data)
     largest = cv2.connectedComponentsWithStats(pixels.view(np.uint8))[2][1:, cv2.CC_STAT_AREA].max()
@@ -91,11 +105,12 @@ def _pieces(drawing: Drawing, labels: LabelMap, eyes: list[_Eye]) -> list[_Piece
     """Each with the eyes that lie on it."""
     assert drawing.size
     groups = defaultdict(list)
-    for region in drawing.regions:
+    for index, region in enumerate(drawing.regions):
         if labels.role(region.label) == "head":
-            groups[region.group].append(region)
+            is_an_object = drawing.has_instances and region.group is None
+            groups[region.group, index if is_an_object else None].append(region)
     pieces = []
-    for group, regions in groups.items():
+    for (group, _), regions in groups.items():
         covered = replace(drawing, regions=regions).coverage(labels, drawing.size).view(np.uint8)
         contours, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         pieces += [_Piece(group, contour) for contour in contours]

@@ -1,5 +1,6 @@
 """Holds a drawing against the base bundle's own cutout, to tell which way it lies on its photo."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import numpy as np
 from PIL import ExifTags
 
 from headseg_runtime import Head, NoFaceError, Segmenter
-from headseg_runtime.errors import AnnotationError
+from headseg_runtime.errors import AnnotationError, ArgumentError
 from headseg_runtime.image.photo import Photo, opened_image, read_photo, read_photo_bytes, with_end_marker
 
 from ..metrics import iou
+from .eyes import eye_pairs
 from .items import Drawing, Region
 from .label_map import LabelMap
 
@@ -25,6 +27,10 @@ _AGREES, _FAR_BETTER = 0.85, 0.15
 _ON_A_HEAD = 0.3
 # A face alone is more than this share of its head, and lips or brows are less.
 _OF_A_HEAD = 0.1
+
+
+class NoEyesError(AnnotationError):
+    """Neither the export nor the bundle can say where the face is. The message is the photo's path."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segm
         image.draft(None, (_LOOK_SIDE, _LOOK_SIDE))
         photo = read_photo(image)
     readings = _possible(drawing, upright, turn, file)
+    if segmenter.bundle.detector is None:
+        return _best_by_own_eyes(readings, photo, file, labels, segmenter)
     masks = [reading.coverage(labels, _COMPARED) for reading in readings]
 
     heads = _heads_in(photo, segmenter, masks, every=drawing.has_instances and len(drawing.regions) > 1)
@@ -53,8 +61,7 @@ def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segm
         return Reading(readings[0], photo, heads, None)
     cutouts = [_small(head.mask) for head in heads]
     fits = [_agreement(mask, cutouts) for mask in masks]
-    # The likelier reading comes first, and wins a near tie.
-    best = int(np.argmax(np.add(fits, [0.02, *[0] * (len(fits) - 1)])))
+    best = _best(fits)
     mask, exif = masks[best], ", whichever way its EXIF orientation is read" if turn else ""
     if fits[best] < _AGREES:
         if max(_agreement(np.ascontiguousarray(_turned_mask(mask, other)), cutouts) for other in _TURNS.values()) > max(
@@ -70,6 +77,30 @@ def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segm
                 f"{file}: its outline covers no head{exif}; is it the right photo, and the right class?"
             )
     return Reading(readings[best], photo, heads, fits[best])
+
+
+def _best_by_own_eyes(
+    readings: list[Drawing], photo: Photo, file: Path, labels: LabelMap, segmenter: Segmenter
+) -> Reading:
+    """A cutout at the labels' own eyes can rank the readings, but is no evidence on which to refuse one."""
+    results = []
+    for drawing in readings:
+        if not (pairs := eye_pairs(drawing, labels)):
+            raise NoEyesError(str(file))
+        heads = []
+        for eyes in pairs:
+            with contextlib.suppress(NoFaceError, ArgumentError):
+                heads.append(segmenter.segment(photo, eyes=eyes * photo.size / drawing.size))
+        cutouts = [_small(head.mask) for head in heads]
+        results.append(
+            Reading(drawing, photo, heads, _agreement(drawing.coverage(labels, _COMPARED), cutouts) if heads else None)
+        )
+    return results[_best([result.agreement or 0 for result in results])]
+
+
+def _best(fits: list[float]) -> int:
+    """The likelier reading comes first, and wins a near tie."""
+    return int(np.argmax(np.add(fits, [0.02, *[0] * (len(fits) - 1)])))
 
 
 def _possible(

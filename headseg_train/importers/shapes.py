@@ -45,7 +45,7 @@ def grouped(drawing: Drawing, labels: LabelMap, faces: list[np.ndarray]) -> Draw
     ]
     outlines = [region for region in numbered if labels.role(region.label) == "head" and region.kind != "box"]
     groups = list(dict.fromkeys(region.group for region in outlines))
-    ungrouped = replace(drawing, regions=[replace(region, group=None) for region in drawing.regions])
+    ungrouped = replace(drawing, regions=[replace(r, group=None) for r in drawing.regions], has_instances=False)
     if len(groups) < 2:
         return ungrouped
     masks = {
@@ -80,4 +80,4 @@ def grouped(drawing: Drawing, labels: LabelMap, faces: list[np.ndarray]) -> Draw
             regions += region.parted(cv2.resize(nearest, region.data.shape[::-1], interpolation=cv2.INTER_NEAREST))
         else:
             regions.append(replace(region, group=owner(region)))
-    return replace(drawing, regions=regions)
+    return replace(drawing, regions=regions, has_instances=False)
