@@ -20,6 +20,7 @@ from ..annotation.photo_lookup import MissingPhotoError, PhotoIndex
 from .archive import unpacked
 from .boxes import has_only_boxes, with_boxes_marked
 from .contact_sheet import ContactSheet, Tile
+from .eye_tables import listed_eyes
 from .eyes import with_eyes_as_points
 from .items import Item, split_of, well_formed
 from .label_map import LabelMap
@@ -61,7 +62,8 @@ def import_annotations(
     )
     index, report, sheet = PhotoIndex(export.photos), Imported(export.format), ContactSheet()
     jobs = list(zip(export.items, _targets(export.items, index, out), strict=True))
-    convert = partial(_convert, export, index, {target for _, target in jobs}, labels, segmenter)
+    listed = {} if segmenter.bundle.detector else listed_eyes(export.photos)
+    convert = partial(_convert, export, index, {target for _, target in jobs}, labels, segmenter, listed)
     unused: set[str] = set()
     photos: set[Path | None] = set()
     without_eyes: list[str] = []
@@ -111,7 +113,7 @@ def import_annotations(
 def _needs_eyes(photos: list[str]) -> str:
     return (
         f"the bundle has no detector, and {len(photos)} photo(s), such as {photos[0]}, have no pair of eyes marked; "
-        "give a --bundle with a detector, or name the eyes' classes with --eyes"
+        "give a --bundle with a detector, name the eyes' classes with --eyes, or put an eyes.csv beside the photos"
     )
 
 
@@ -137,6 +139,7 @@ def _convert(
     targets: set[Path],
     labels: LabelMap,
     segmenter: Segmenter,
+    listed: dict[Path, np.ndarray],
     job: tuple[Item, Path],
 ) -> _Converted:
     item, target = job
@@ -172,7 +175,7 @@ def _convert(
                 ) from error
             photo, tile, faces = None, None, []
         else:
-            reading = best_reading(drawing, photo, labels, segmenter)
+            reading = best_reading(drawing, photo, labels, segmenter, listed.get(photo.resolve()))
             drawing, tile = reading.drawing, Tile.of(reading, target.stem, labels)
             faces = [head.frame.origin / reading.photo.size for head in reading.heads]
         drawing = grouped(drawing, labels, faces) if drawing.has_instances else drawing

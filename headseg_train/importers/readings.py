@@ -13,6 +13,7 @@ from headseg_runtime.errors import AnnotationError, ArgumentError
 from headseg_runtime.image.photo import Photo, opened_image, read_photo, read_photo_bytes, with_end_marker
 
 from ..metrics import iou
+from .eye_tables import with_listed_eyes
 from .eyes import eye_pairs
 from .items import Drawing, Region
 from .label_map import LabelMap
@@ -44,7 +45,10 @@ class Reading:
     """None where no face was found to hold it against."""
 
 
-def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segmenter) -> Reading:
+def best_reading(
+    drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segmenter, listed: np.ndarray | None
+) -> Reading:
+    """`listed` are the eyes that a table gives, on the upright photo."""
     with opened_image(with_end_marker(read_photo_bytes(file)), str(file)) as image:
         turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
         # Pillow's TIFF reader reports the upright size already.
@@ -53,6 +57,8 @@ def best_reading(drawing: Drawing, file: Path, labels: LabelMap, segmenter: Segm
         photo = read_photo(image)
     readings = _possible(drawing, upright, turn, file)
     if segmenter.bundle.detector is None:
+        if listed is not None and not eye_pairs(readings[0], labels):
+            readings = [with_listed_eyes(reading, listed, labels) for reading in readings]
         return _best_by_own_eyes(readings, photo, file, labels, segmenter)
     masks = [reading.coverage(labels, _COMPARED) for reading in readings]
 

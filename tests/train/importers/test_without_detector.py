@@ -10,7 +10,7 @@ from headseg_runtime.labelme.labels import LabelSettings
 from headseg_train.annotation.reader import Annotation
 from tests.commands import train
 from tests.drawn import draw_portrait
-from tests.train.importers.exports import coco, head_in, imported, runs, write, yolo
+from tests.train.importers.exports import coco, head_in, imported, refusal, runs, write, yolo
 
 PORTRAIT = draw_portrait(0)
 ROWS, COLUMNS = np.indices(PORTRAIT.mask.shape)
@@ -62,6 +62,19 @@ def test_objects_that_touch_are_told_apart_by_their_eyes(color_bundle):
     first, second = Annotation(Path("out/a.json")).decode(LabelSettings())[1]
     assert np.allclose(first.frame.eyes, PORTRAIT.eyes - (columns[0], 0), atol=1.5)
     assert np.allclose(second.frame.eyes, first.frame.eyes + np.array([width, 0]), atol=0.1)
+
+
+def test_an_eyes_table_beside_the_photos(color_bundle):
+    write("images/a.png", PORTRAIT.rgb)
+    write("masks/a.png", PORTRAIT.mask.repeat(2, axis=0).repeat(2, axis=1))
+    header = "file,right_eye_x,right_eye_y,left_eye_x,left_eye_y\n"
+    write("images/eyes.csv", header + "a.png,1,2,3")
+    assert "eyes.csv: the eyes of 'a.png' must be four numbers" in refusal("masks", "--bundle", color_bundle)
+    write("images/eyes.csv", header + ",".join(map(str, ["a.png", *PORTRAIT.eyes.ravel()])))
+    imported("masks", "--bundle", color_bundle)
+    [head] = Annotation(Path("out/a.json")).decode(LabelSettings())[1]
+    assert np.allclose(head.frame.eyes, PORTRAIT.eyes, atol=0.001)
+    assert train("build", "out", "--base", color_bundle, "--json")["samples"] == 1
 
 
 def test_photos_without_eyes_share_one_message(color_bundle):
