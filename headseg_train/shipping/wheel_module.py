@@ -19,11 +19,13 @@ MODEL = Path(__file__).with_name("heads.onnx")
 # Each of these makes onnxruntime check the whole graph once more at the start, and speeds up nothing in it.
 _IDLE_OPTIMIZERS = {
     "GatherSliceToSplitFusion",
+    "Level1_RuleBasedTransformer",
     "Level2_RuleBasedTransformer",
     "MatMulAddFusion",
     "MatmulTransposeFusion",
     "ReshapeFusion",
     "TransposeOptimizer",
+    "TransposeOptimizer_CPUExecutionProvider",
 }
 
 Photo = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
