@@ -8,12 +8,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from headseg_runtime import NoFaceError, Segmenter
 from headseg_runtime.image import geometry
@@ -31,36 +32,47 @@ _CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         rgb, geometry.similarity((0.8, 0.6), (0, -350)), (1000, 600), outside=90
     ),
 }
-# Each prints the milliseconds of a photo, after the first. With the argument 0, it only saves that first one.
-_LOOP = """
-import statistics, sys, time
-def timed():
-    start = time.perf_counter(); work(); return 1000 * (time.perf_counter() - start)
-print(statistics.median([timed() for _ in range(int(sys.argv[1]))] or [0]))
+_PHOTOS, _LARGE = 20, (3000, 4000)
+# Each script defines `work`. This saves the first result, or prints the milliseconds of a small and a large photo.
+_MEASURE = f"""
+import sys, PIL.Image
+if not sys.argv[1:]:
+    work(PIL.Image.open("0.jpg")).save("head.png", compress_level=1)
+    sys.exit()
+import statistics, time
+def timed(name):
+    photo = PIL.Image.open(f"{{name}}.jpg"); photo.load()
+    start = time.perf_counter(); work(photo); return 1000 * (time.perf_counter() - start)
+print(*(statistics.median(map(timed, names)) for names in ([*range({_PHOTOS})] * 3, ["large"] * 3)))
 """
-_WHEEL = """
-import acme_heads, PIL.Image
-photo = PIL.Image.open("photo.jpg"); work = lambda: acme_heads.cutout(photo)
-work().save("head.png", compress_level=1)
+_WHEEL = "from acme_heads import cutout as work"
+_HEADSEG = """
+from headseg_runtime import Segmenter
+segmenter = Segmenter.load()
+work = lambda photo: segmenter.segment(photo).cutout()
 """
 _MEDIAPIPE = """
 import mediapipe, numpy, PIL.Image
 selfie = mediapipe.solutions.selfie_segmentation.SelfieSegmentation(model_selection=0)
-photo = PIL.Image.open("photo.jpg")
-def work():
+def work(photo):
     rgb = numpy.asarray(photo)
     return PIL.Image.fromarray(numpy.dstack([rgb, (255 * selfie.process(rgb).segmentation_mask).astype("u1")]))
-work().save("head.png", compress_level=1)
 """
-_IN_JAVASCRIPT = """async (heads, photo) => {
-  const times = [];
-  for (let round = 0; round < 21; round++) {
-    const start = performance.now();
-    await heads.cutout(photo);
-    times.push(performance.now() - start);
-  }
-  return [times[0], times.sort((one, other) => one - other)[10]];
-}"""
+# The engine optimises WebAssembly while it runs, so the first two passes over the photos are timed apart.
+_IN_JAVASCRIPT = f"""async (heads, read) => {{
+  async function median(names) {{
+    const times = [];
+    for (const name of names) {{
+      const photo = await read(name);
+      const start = performance.now();
+      await heads.cutout(photo);
+      times.push(performance.now() - start);
+    }}
+    return times.sort((one, other) => one - other)[times.length >> 1];
+  }}
+  const passes = (count) => Array.from({{ length: count * {_PHOTOS} }}, (_, index) => index % {_PHOTOS});
+  return [await median([0]), await median(passes(2)), await median(passes(3)), await median(Array(3).fill("large"))];
+}}"""
 
 
 def run(*command: object) -> str:
@@ -84,26 +96,32 @@ def agreement(segmenter: Segmenter, session: Any, photos: list[np.ndarray]) -> I
 
 
 def in_python(name: str, python: Path, script: str) -> list[object]:
-    start_up = np.median([timed(lambda: run(python, "-c", script + _LOOP, 0))[1] for _ in range(7)])
-    return [
-        name,
-        megabytes(python.parents[1]),
-        f"{start_up:.2f}",
-        f"{float(run(python, '-c', script + _LOOP, 30)):.1f}",
-    ]
+    start_up = np.median([timed(lambda: run(python, "-c", script + _MEASURE))[1] for _ in range(11)])
+    small, large = map(float, run(python, "-c", script + _MEASURE, "more").split())
+    return [name, megabytes(python.parents[1]), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"]
+
+
+def javascript_row(name: str, size: str, times: Iterable[float]) -> list[object]:
+    first, early, small, large = times
+    return [name, size, f"{first / 1000:.2f}", f"{small:.1f} ({early:.1f} at first)", f"{large:.0f}"]
 
 
 def in_javascript() -> Iterator[list[object]]:
     from playwright.sync_api import sync_playwright
 
-    read_photo("photo.jpg").image.tofile("photo.rgb")
-    script = (
-        "import * as heads from 'acme-heads'; import fs from 'node:fs'; import { env } from 'onnxruntime-web';"
-        "env.wasm.numThreads = 1; const photo = { data: fs.readFileSync('photo.rgb'), width: 512, height: 512 };"
-        f"console.log(...await ({_IN_JAVASCRIPT})(heads, photo))"
-    )
-    first, usual = map(float, run("node", "--input-type=module", "-e", script).split())
-    yield ["npm package, in Node", megabytes("node_modules"), f"{first / 1000:.2f}", f"{usual:.1f}"]
+    for path in Path().glob("*.jpg"):
+        read_photo(path).image.tofile(path.with_suffix(".rgb"))
+    script = f"""
+    import * as heads from "acme-heads"; import fs from "node:fs"; import {{ env }} from "onnxruntime-web";
+    env.wasm.numThreads = 1;
+    const read = (name) => {{
+      const [width, height] = name === "large" ? {list(_LARGE)} : [512, 512];
+      return {{ data: fs.readFileSync(name + ".rgb"), width, height }};
+    }};
+    console.log(...await ({_IN_JAVASCRIPT})(heads, read));
+    """
+    times = map(float, run("node", "--input-type=module", "-e", script).split())
+    yield javascript_row("npm package, in Node", megabytes("node_modules"), times)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=".")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as playwright:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -111,13 +129,12 @@ def in_javascript() -> Iterator[list[object]]:
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         ).new_page()
         page.goto(f"http://127.0.0.1:{server.server_port}/node_modules/acme-heads/example.html")
-        photo = "await createImageBitmap(await (await fetch('/photo.jpg')).blob())"
-        first, usual = page.evaluate(f"async () => ({_IN_JAVASCRIPT})(await import('./index.js'), {photo})")
-        fetched = page.evaluate(
-            "performance.getEntriesByType('resource').reduce((sum, r) => sum + r.encodedBodySize, 0)"
-        )
+        read = "async (name) => createImageBitmap(await (await fetch(`/${name}.jpg`)).blob())"
+        times = page.evaluate(f"async () => ({_IN_JAVASCRIPT})(await import('./index.js'), {read})")
+        files = page.evaluate("performance.getEntriesByType('resource').map((file) => file.toJSON())")
         server.shutdown()
-    yield ["npm package, in Chromium", f"{fetched / 1e6:.1f}", f"{first / 1000:.2f}", f"{usual:.1f}"]
+    fetched = sum(file["encodedBodySize"] for file in files if "node_modules" in file["name"])
+    yield javascript_row("npm package, in Chromium", f"{fetched / 1e6:.1f}", times)
 
 
 def main() -> None:
@@ -127,14 +144,17 @@ def main() -> None:
         celeb(options.celeb.resolve(), CELEB_SPLITS[options.split][:40]),
     )
     everyday = [read_photo(path).image for path in sorted((options.data / "heads/test").glob("*.webp"))[::10]]
+    portrait = ImageOps.fit(Image.open(min((options.data / "large").glob("*.jpg"))), _LARGE)
     with tempfile.TemporaryDirectory() as temporary:
         os.chdir(temporary)
-        shutil.copy(examples[0].path, "photo.jpg")
+        for number, example in enumerate(examples[:_PHOTOS]):
+            shutil.copy(example.path, f"{number}.jpg")
+        portrait.save("large.jpg")
         for command in (["export", options.bundle, "heads.onnx"], ["package", options.bundle, "--name", "acme-heads"]):
             run(SCRIPTS / "headseg-train", *command)
         run(SCRIPTS / "headseg-train", *command, "--npm")
-        run(sys.executable, "-m", "venv", "app")
-        run("app/bin/pip", "install", *Path("dist").glob("*.whl"))
+        run(sys.executable, "-m", "venv", "--without-pip", "app")
+        run(sys.executable, "-m", "pip", "--python", "app", "install", *Path("dist").glob("*.whl"))
         run("npm", "install", *(f"./{path}" for path in Path("dist").glob("*.tgz")))
         # MediaPipe has no setting for its threads.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -142,14 +162,18 @@ def main() -> None:
         session, start_up = timed(lambda: load_session(Path("heads.onnx").read_bytes()))
         photos = [example.rgb for example in examples]
         print_table(["photos", "agreement", "5th percentile"], agreement(segmenter, session, photos + everyday))
-        usual = median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), photos)
+        small, large = (
+            median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), some)
+            for some in (photos[:_PHOTOS] * 3, [np.asarray(portrait)] * 3)
+        )
         rows: list[Sequence[object]] = [
-            ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{usual:.1f}"],
+            ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"],
+            ["headseg itself", "", *in_python("", Path(sys.executable), _HEADSEG)[2:]],
             in_python("the wheel", Path("app/bin/python"), _WHEEL),
             *in_javascript(),
         ]
         rows += [in_python("MediaPipe, a whole person", options.python, _MEDIAPIPE)] if options.python else []
-        print_table(["", "MB", "seconds to the first result", "ms a 512 px photo"], rows)
+        print_table(["", "MB", "seconds to the first result", "ms for 512 px", "ms for 12 megapixels"], rows)
 
 
 if __name__ == "__main__":

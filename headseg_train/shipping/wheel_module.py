@@ -38,12 +38,15 @@ class NoFaceError(ValueError):
 def cutout(photo: Photo) -> Image.Image:
     """RGBA of the upright photo's size, with no EXIF and no colour under its transparent pixels."""
     upright = _upright(photo)
-    rgba = upright.convert("RGBA")
-    alpha, colors, score = _session().run(["alpha", "colors", "score"], {"image": np.asarray(rgba.convert("RGB"))})
+    image = upright.convert("RGBA") if upright.has_transparency_data else upright
+    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    alpha, colors, score = _session().run(["alpha", "colors", "score"], {"image": rgb})
     if not score[0]:
         raise NoFaceError("no face found")
-    opacity = np.minimum(np.asarray(rgba)[..., 3], (alpha * 255 + 0.5).astype(np.uint8))
-    result = Image.new("RGB", rgba.size)
+    opacity = np.rint(np.multiply(alpha, 255, out=alpha), out=alpha).astype(np.uint8)
+    if image.mode == "RGBA":
+        opacity = np.minimum(opacity, np.asarray(image.getchannel("A")))
+    result = Image.new("RGB", image.size)
     result.paste(Image.fromarray(colors), mask=Image.fromarray(opacity > 0))
     result.putalpha(Image.fromarray(opacity))
     if upright.mode in ("RGB", "RGBA") and "icc_profile" in upright.info:

@@ -47,7 +47,7 @@ class Tensor(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
         return STAND_INS[function](*inputs, **options)
 
-    def __array__(self) -> np.ndarray:
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         raise TypeError("a tensor has no values, so this operation must be a primitive")
 
     def __bool__(self) -> bool:

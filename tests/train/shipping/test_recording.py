@@ -45,6 +45,8 @@ EXPRESSIONS = {
     "an inverse": lambda table: geometry.transform(geometry.inverse(turned_by(table)), table[:, 3:]),
     "lengths": lambda table: geometry.length(table[:, :2]) * geometry.scale_of(turned_by(table)),
     "pixel centres": lambda table: geometry.pixel_centres(turned_by(table), (4, 3)),
+    "sampling": lambda table: geometry.sample(table[:, :4].reshape(6, 2, 2), np.rint(table[None, :, :2] * 8) / 4),
+    "warping": lambda table: geometry.warp(table, turned_by(np.rint(table * 4) / 4), (4, 3)),
     "resizing": lambda table: geometry.resized(table[None], (10, 3)),
     "blurring": lambda table: masks.blurred(np.pad(table, [(5, 5), (5, 5)], mode="edge")),
     "the brightest": lambda table: masks.brightest_near(table, 1),

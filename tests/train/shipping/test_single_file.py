@@ -111,6 +111,17 @@ def test_it_follows_a_change_to_the_runtime(segmenter, monkeypatch):
     assert iou(alpha > 0.5, usual) < 0.97 < iou(alpha > 0.5, segmenter.segment(rgb).alpha > 0.5)
 
 
+def test_a_neighbour_keeps_its_pixels(session, segmenter):
+    front, other = (labelled(photo) for photo in (FRONT, SINGLES[4]))
+    rgb = np.pad(front[0], [(0, 0), (0, 120), (0, 0)], mode="edge")
+    smaller, mask = (cv2.resize(one, (230, 230)) for one in (other[0], other[1][0].mask.view(np.uint8)))
+    cv2.copyTo(smaller, mask, rgb[20:250, 100:330])
+    largest, neighbour = segmenter.segment_all(rgb)
+    alpha = session.run(["alpha"], {"image": rgb})[0]
+    assert iou(alpha > 0.5, largest.alpha > 0.5) > 0.98
+    assert alpha[neighbour.mask].mean() < 0.01
+
+
 def test_a_small_face_in_a_large_photo(session, segmenter):
     rgb = cv2.resize(data.rocket(), (3000, 2000))
     rgb[1500:1600, 2200:2300] = cv2.resize(labelled(FRONT)[0], (100, 100), interpolation=cv2.INTER_AREA)

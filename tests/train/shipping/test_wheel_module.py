@@ -1,0 +1,63 @@
+import importlib
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.commands import train
+from tests.drawn import iou
+from tests.london import FRONT
+
+
+@pytest.fixture(scope="module")
+def heads(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    zipfile.ZipFile(train("package", "default", "--name", "tried_heads", "-o", folder, "--json")["file"]).extractall(
+        folder
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        return importlib.import_module("tried_heads")
+
+
+def saved(image, kind, **options):
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()
+
+
+FORMS = {
+    "an array": np.asarray,
+    "grey": lambda image: image.convert("L"),
+    "16-bit grey": lambda image: saved(Image.fromarray(np.asarray(image.convert("L")) * np.uint16(257)), "PNG"),
+    "a palette": lambda image: saved(image.quantize(), "PNG"),
+    "CMYK": lambda image: saved(image.convert("CMYK"), "JPEG", quality=95),
+    "an open file": lambda image: io.BytesIO(saved(image, "WEBP", lossless=True)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_of_a_photo_gives_headsegs_cutout(heads, segmenter, form):
+    found, expected = (
+        np.asarray(cut(FORMS[form](Image.open(FRONT))))
+        for cut in (heads.cutout, lambda photo: segmenter.segment(photo).cutout())
+    )
+    assert iou(found[..., 3] > 127, expected[..., 3] > 127) > 0.985
+    opaque = (found[..., 3] == 255) & (expected[..., 3] == 255)
+    assert np.array_equal(found[opaque], expected[opaque])
+    assert not found[found[..., 3] == 0].any()
+
+
+def test_what_was_transparent_stays_so(heads):
+    rgba = np.array(Image.open(FRONT).convert("RGBA"))
+    rgba[150:160, 120:130, 3], rgba[160:170, 120:130, 3] = 0, 100
+    found = np.asarray(heads.cutout(rgba))
+    assert not found[150:160, 120:130].any()
+    assert np.array_equal(found[160:170, 120:130], rgba[160:170, 120:130])
+
+
+def test_no_face(heads):
+    with pytest.raises(heads.NoFaceError):
+        heads.cutout(Image.new("RGB", (99, 70)))
