@@ -31,6 +31,8 @@ def make_tarball(found: Found, name: str, version: str | None) -> tuple[str, byt
         "type": "module",
         "types": "./index.d.ts",
         "exports": {".": {"types": "./index.d.ts", "default": "./index.js"}, "./heads.onnx": "./heads.onnx"},
+        # Or a bundler takes the build for GPUs, which is twice as large.
+        "browser": {"onnxruntime-web": "onnxruntime-web/wasm"},
         "dependencies": {"onnxruntime-web": "^1.22.0"},
     }
     files = {"package.json": json.dumps(manifest, indent=2).encode(), "README.md": found.bundle.card.encode()}

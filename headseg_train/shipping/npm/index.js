@@ -1,7 +1,7 @@
 import { InferenceSession, Tensor } from "onnxruntime-web";
 
 // With its own pool of memory, onnxruntime is a little faster. Its warnings are about rewrites that it leaves out.
-const OPTIONS = { enableCpuMemArena: true, logSeverityLevel: 3 };
+const OPTIONS = { executionProviders: ["wasm"], enableCpuMemArena: true, logSeverityLevel: 3 };
 let session;
 
 export function load(model = new URL("./heads.onnx", import.meta.url)) {

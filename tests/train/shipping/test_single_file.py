@@ -112,10 +112,10 @@ def test_it_follows_a_change_to_the_runtime(segmenter, monkeypatch):
 
 
 def test_a_neighbour_keeps_its_pixels(session, segmenter):
-    front, other = (labelled(photo) for photo in (FRONT, SINGLES[4]))
+    front, other = (labelled(photo) for photo in (SINGLES[0], SINGLES[6]))
     rgb = np.pad(front[0], [(0, 0), (0, 120), (0, 0)], mode="edge")
-    smaller, mask = (cv2.resize(one, (230, 230)) for one in (other[0], other[1][0].mask.view(np.uint8)))
-    cv2.copyTo(smaller, mask, rgb[20:250, 100:330])
+    smaller, mask = (cv2.resize(one, (220, 220)) for one in (other[0], other[1][0].mask.view(np.uint8)))
+    cv2.copyTo(smaller, mask, rgb[20:240, 75:295])
     largest, neighbour = segmenter.segment_all(rgb)
     alpha = session.run(["alpha"], {"image": rgb})[0]
     assert iou(alpha > 0.5, largest.alpha > 0.5) > 0.98
