@@ -10,6 +10,7 @@ import numpy as np
 from headseg_runtime.detect import faces
 from headseg_runtime.detect.detector import Detector
 from headseg_runtime.image import geometry
+from headseg_runtime.image.masks import pieces_with, shrunk
 from headseg_runtime.matting.field import field_over, view_around
 from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.network.looking import look_at
@@ -33,6 +34,8 @@ OUTPUTS = {
 _BEYOND = -10
 # The logit changes by about this from the middle of a head's edge to either side of one of the view's pixels.
 _EDGE_LOGIT = 0.25
+# In cells. What a neighbour leaves of a head is a crumb if it is nowhere this deep.
+_CRUMB = 3
 
 
 class _Claim(NamedTuple):
@@ -59,7 +62,11 @@ def largest_head(image: Tensor, detector: Detector, network: HeadNetwork, *, wit
 
         def as_neighbour() -> _Claim:
             theirs = _moved(of_head, sight.to_photo, first.to_photo, of_head.shape[1:])
-            return first._replace(logits=np.concatenate([np.maximum(first.logits[:1], theirs), first.logits[1:]]))
+            firmest, own = np.maximum(first.logits[:1], theirs), first.logits[1]
+            is_left = own > np.maximum(firmest[0], 0)
+            is_crumb = is_left ^ pieces_with(is_left, shrunk(is_left, _CRUMB))
+            own = np.where(is_crumb, -own, own)[None]
+            return first._replace(logits=np.concatenate([firmest, own, first.logits[2:]]))
 
         return either(first.is_own.any(), as_neighbour, as_first), False
 
