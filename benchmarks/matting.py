@@ -15,7 +15,9 @@ from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.parts import Part
+from headseg_runtime.support.onnx_net import load_session
 from headseg_train.metrics import iou
+from headseg_train.shipping.single_file import single_file
 
 from .common import CELEB_SPLITS, Example, arguments, backgrounds, celeb, portraits, print_table, timed
 
@@ -53,6 +55,10 @@ def robust_video_matting(file: Path) -> Matter:
     return rgba
 
 
+def as_rgba(colors: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return np.dstack([colors, cv2.convertScaleAbs(alpha, alpha=255)])
+
+
 def main() -> None:
     options = arguments(__doc__, celeb=True, rvm={"type": Path, "help": "rvm_mobilenetv3_fp32.onnx"})
     segmenter, walls, rng = (
@@ -64,6 +70,8 @@ def main() -> None:
         "headseg's mask alone": lambda rgb: np.dstack([rgb, segmenter.segment(rgb).mask * np.uint8(255)]),
         "headseg": lambda rgb: segmenter.segment(rgb).rgba,
     }
+    light = load_session(single_file(segmenter.bundle, with_colors=True, light=True))
+    matters["the npm package's graph"] = lambda rgb: as_rgba(*light.run(["colors", "alpha"], {"image": rgb}))
     matters |= {"RobustVideoMatting": robust_video_matting(options.rvm)} if options.rvm else {}
     results = defaultdict(list)
     for number, example in enumerate(portraits((options.data / "heads/test").glob("london*.json"))):

@@ -83,16 +83,17 @@ def megabytes(path: Path | str) -> str:
     return f"{int(run('du', '-sb', path).split()[0]) / 1e6:.1f}"
 
 
-def agreement(segmenter: Segmenter, session: Any, photos: list[np.ndarray]) -> Iterator[list[object]]:
+def agreement(segmenter: Segmenter, sessions: Sequence[Any], photos: list[np.ndarray]) -> Iterator[list[object]]:
     for name, change in _CHANGES.items():
         ious = []
         for rgb in map(change, photos):
-            [alpha] = session.run(["alpha"], {"image": rgb})
+            masks = [session.run(["alpha"], {"image": rgb})[0] > 0.5 for session in sessions]
             try:
-                ious.append(iou(alpha > 0.5, segmenter.segment(rgb).alpha > 0.5))
+                expected = segmenter.segment(rgb).alpha > 0.5
+                ious.append([iou(mask, expected) for mask in masks])
             except NoFaceError:
-                ious.append(float(not alpha.any()))
-        yield [name, f"{np.mean(ious):.4f}", np.percentile(ious, 5)]
+                ious.append([float(not mask.any()) for mask in masks])
+        yield [name, *(f"{mean:.4f}" for mean in np.mean(ious, axis=0))]
 
 
 def in_python(name: str, python: Path, script: str) -> list[object]:
@@ -161,7 +162,8 @@ def main() -> None:
 
         session, start_up = timed(lambda: load_session(Path("heads.onnx").read_bytes()))
         photos = [example.rgb for example in examples]
-        print_table(["photos", "agreement", "5th percentile"], agreement(segmenter, session, photos + everyday))
+        sessions = [session, load_session(Path("node_modules/acme-heads/heads.onnx").read_bytes())]
+        print_table(["agreement", "the ONNX file", "npm's graph"], agreement(segmenter, sessions, photos + everyday))
         small, large = (
             median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), some)
             for some in (photos[:_PHOTOS] * 3, [np.asarray(portrait)] * 3)

@@ -1,4 +1,4 @@
-"""Trains the two networks that belong to the package and not to a bundle. docs/retraining.md has the commands."""
+"""Trains the networks that belong to the package and not to a bundle. docs/retraining.md has the commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from .nets.recipes import Trainer
 
 
-def matte(annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (26_000, 14_000)) -> None:
-    """Train the matting network."""
+def matte(
+    annotations: Path, config: Path, file: Path, steps: tuple[int, int] = (15_000, 6_500), light: bool = False
+) -> None:
+    """Train the matting network, or the light one of npm packages."""
     require_torch("training the matting network")
     from .nets.matte_task import FINE_UNIT_PIXELS
 
-    write_output(file, _trainer(annotations, config, FINE_UNIT_PIXELS).matting_network(steps), overwrite=True)
+    trainer = _trainer(annotations, config, FINE_UNIT_PIXELS)
+    write_output(file, trainer.matting_network(steps, light=light), overwrite=True)
 
 
 def clicks(annotations: Path, config: Path, file: Path, steps: int = 12_000) -> None:

@@ -9,9 +9,9 @@ from ..image.frame import Frame
 from ..image.masks import blurred, convex_area, grown, pieces_with, shrunk
 from ..image.patch import corners_around
 from ..image.pyramid import Pyramid
-from ..support.onnx_net import COLOR_SPREAD, MID_GREY, input_size
+from ..support.onnx_net import COLOR_SPREAD, MID_GREY, OnnxNet, input_size
 from ..support.portable import either
-from .network import BLOCK, UNIT_PIXELS, input_planes, matting_net
+from .network import BLOCK, UNIT_PIXELS, input_planes
 
 # In units: how far loose hair may reach beyond the mask.
 _REACH = 0.35
@@ -67,10 +67,10 @@ def view_around(points: np.ndarray, photo: Pyramid, frame: Frame) -> View:
     return View(low, high, geometry.scaling(step, low), input_size((high - low) / step, BLOCK))
 
 
-def field_over(view: View, photo: Pyramid, frame: Frame, mask: np.ndarray, settled: np.ndarray) -> Field:
+def field_over(view: View, photo: Pyramid, frame: Frame, mask: np.ndarray, settled: np.ndarray, net: OnnxNet) -> Field:
     """`mask` covers each of the view's pixels by 0 to 1. It stands in and around the `settled` cells."""
     planes = input_planes(photo.color_planes(view.to_photo, view.size), mask)
-    learnt_line, learnt_contrast = matting_net()(planes)
+    learnt_line, learnt_contrast = net(planes)
     to_photo, halved = view.to_photo @ geometry.scaling(2), geometry.resized(planes, view.cells)
     cell = geometry.scale_of(to_photo)
 

@@ -12,6 +12,7 @@ from ..image.patch import Box, Patch, box_around, overlap, warp_into, window
 from ..image.photo import Photo
 from ..image.pyramid import Pyramid
 from .field import field_over, own_colors, view_around
+from .network import matting_net
 
 # A tile's floats stay in the processor's cache, and its pixels number fewer than cv2.remap takes in a row.
 _TILE = 176
@@ -34,7 +35,7 @@ def matted(photo: Photo, frame: Frame, mask: Patch, settled: Sequence[Patch] = (
     for patch in settled:
         if overlap(patch.box, box):
             is_settled |= geometry.resized(seen(patch)[None], view.cells)[0] > 0
-    field = field_over(view, photo, frame, seen(mask), is_settled)
+    field = field_over(view, photo, frame, seen(mask), is_settled, matting_net())
     line, contrast = cv2.merge(tuple(field.line)), cv2.merge(tuple(field.contrast))
     from_photo, cell_count = geometry.inverse(field.to_photo), field.is_clear.shape[::-1]
     for top, left in itertools.product(range(box[1], box[3], _TILE), range(box[0], box[2], _TILE)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..support.onnx_net import OnnxNet
 
-FILE = Path(__file__).with_name("matte.onnx")
+_FILE = Path(__file__).with_name("matte.onnx")
 # Both are at half the input's size. `line` is alpha's weights on the three colour planes, and its offset.
 # `contrast` is the head's colour planes less the background's.
 OUTPUTS = ("line", "contrast")
@@ -18,8 +18,8 @@ BLOCK = 32
 
 
 @cache
-def matting_net() -> OnnxNet:
-    return OnnxNet(FILE.read_bytes(), "matting network", OUTPUTS)
+def matting_net(file: Path = _FILE) -> OnnxNet:
+    return OnnxNet(file.read_bytes(), "matting network", OUTPUTS)
 
 
 def input_planes(colors: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -103,10 +103,44 @@ class DetectorNet(nn.Module):
         return self.votes(self.to_8(at_16, at_8)), self.eye_offsets(at_8)
 
 
-class MatteNet(nn.Module):
-    """Gives the line and the contrast that `headseg_runtime.matting.network` describes.
+class Refiner(nn.Module):
+    """A U-Net to stride 2 for a picture whose colour planes are followed by others, such as a mask."""
 
-    The encoder sees the picture halved, which takes a quarter of its time. A narrow path keeps the detail.
+    def __init__(self, planes: int, outputs: int) -> None:
+        super().__init__()
+        self.encoder = Encoder(deep=False)
+        # Only colour can pass through the pretrained stem, so all the planes also take a narrow path of their own.
+        self.at_2 = nn.Sequential(nn.Conv2d(planes, 16, 4, 2, 1), nn.ReLU(inplace=True))
+        self.at_4 = ConvNorm(16, 32, 3, stride=2)
+        self.at_8 = ConvNorm(32, 64, 3, stride=2, relu=False)
+        self.to_8 = Merge(96, 64, 48)
+        self.to_4 = Merge(48, 32, 32)
+        self.narrow = nn.Sequential(nn.Conv2d(32, 16, 1), nn.Upsample(scale_factor=2, mode="bilinear"))
+        self.to_2 = nn.Sequential(nn.Conv2d(16, 16, 3, padding=1), nn.ReLU(inplace=True))
+        self.result = nn.Conv2d(16, outputs, 1)
+
+    def refined(self, planes: torch.Tensor) -> torch.Tensor:
+        own_2 = self.at_2(planes)
+        own_4 = self.at_4(own_2)
+        at_4, at_8, at_16 = self.encoder(planes[:, :3], self.at_8(own_4))
+        return self.result(self.to_2(self.narrow(self.to_4(self.to_8(at_16, at_8), at_4 + own_4)) + own_2)).float()
+
+
+class MatteNet(Refiner):
+    """Gives the line and the contrast that `headseg_runtime.matting.network` describes."""
+
+    def __init__(self) -> None:
+        super().__init__(4, 7)
+        self.halve = nn.AvgPool2d(2)
+
+    def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return _line_and_contrast(self.refined(planes), self.halve(planes[:, :3]))
+
+
+class LightMatteNet(nn.Module):
+    """A `MatteNet` that takes two fifths of the time, for WebAssembly.
+
+    The encoder sees the picture halved, and a narrow path keeps the detail.
     """
 
     def __init__(self) -> None:
@@ -130,33 +164,22 @@ class MatteNet(nn.Module):
         own_8 = self.at_8(own_4)
         at_8, at_16, at_32 = self.encoder(colors, self.at_16(own_8))
         at_4 = self.to_4(self.to_8(self.to_16(at_32, at_16), at_8 + own_8), own_4)
-        result = self.result(self.to_2(self.narrow(at_4) + own_2)).float()
-        weights = result[:, :3]
-        # The network gives alpha at the local mean colour, which is far easier to learn than the line's offset.
-        offset = result[:, 3:4] - (weights * colors).sum(1, keepdim=True)
-        return torch.cat([weights, offset], 1), result[:, 4:]
+        return _line_and_contrast(self.result(self.to_2(self.narrow(at_4) + own_2)).float(), colors)
 
 
-class ClickNet(nn.Module):
-    """A U-Net that gives the logit of head after a click, as a change to the mask."""
+def _line_and_contrast(result: torch.Tensor, colors: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    weights = result[:, :3]
+    # The network gives alpha at the local mean colour, which is far easier to learn than the line's offset.
+    offset = result[:, 3:4] - (weights * colors).sum(1, keepdim=True)
+    return torch.cat([weights, offset], 1), result[:, 4:]
+
+
+class ClickNet(Refiner):
+    """Gives the logit of head after a click, as a change to the mask."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.encoder = Encoder(deep=False)
-        # Only colour can pass through the pretrained stem, so all the planes also take a narrow path of their own.
-        self.at_2 = nn.Sequential(nn.Conv2d(click_network.PLANES, 16, 4, 2, 1), nn.ReLU(inplace=True))
-        self.at_4 = ConvNorm(16, 32, 3, stride=2)
-        self.at_8 = ConvNorm(32, 64, 3, stride=2, relu=False)
-        self.to_8 = Merge(96, 64, 48)
-        self.to_4 = Merge(48, 32, 32)
-        self.narrow = nn.Sequential(nn.Conv2d(32, 16, 1), nn.Upsample(scale_factor=2, mode="bilinear"))
-        self.to_2 = nn.Sequential(nn.Conv2d(16, 16, 3, padding=1), nn.ReLU(inplace=True))
-        self.result = nn.Conv2d(16, 4, 1)
+        super().__init__(click_network.PLANES, 4)
         self.to_1 = nn.PixelShuffle(2)
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor]:
-        own_2 = self.at_2(planes)
-        own_4 = self.at_4(own_2)
-        at_4, at_8, at_16 = self.encoder(planes[:, :3], self.at_8(own_4))
-        at_2 = self.to_2(self.narrow(self.to_4(self.to_8(at_16, at_8), at_4 + own_4)) + own_2)
-        return (self.to_1(self.result(at_2).float()) + planes[:, 3:4],)
+        return (self.to_1(self.refined(planes)) + planes[:, 3:4],)

@@ -30,7 +30,7 @@ from .detector_task import DetectorTask, Picture
 from .encoder import Encoder, freeze_costly_layers
 from .head_task import HeadTask
 from .matte_task import MatteTask
-from .models import ClickNet, DetectorNet, HeadNet, MatteNet
+from .models import ClickNet, DetectorNet, HeadNet, LightMatteNet, MatteNet
 from .onnx_io import from_onnx, to_onnx
 
 CHECKPOINTS = Path(".headseg/checkpoints")
@@ -100,15 +100,16 @@ class Trainer:
         assert detector
         return detector
 
-    def matting_network(self, steps: tuple[int, int]) -> bytes:
+    def matting_network(self, steps: tuple[int, int], *, light: bool) -> bytes:
         torch.manual_seed(self.settings.seed)
-        model = MatteNet()
+        # Less of the light network is pretrained, so it needs larger steps.
+        model, rates = (LightMatteNet(), (0.006, 0.004)) if light else (MatteNet(), (0.004, 0.003))
         self._start(model, is_new=True)
         mattes, real = ([p for p in self.portraits if (p.matte is None) is is_real] for is_real in (False, True))
         if not (mattes and real):
             raise SettingsError("the matting network needs annotated photos both with and without `training.mattes`")
         task = MatteTask(mattes, real, self.extra.load_backgrounds())
-        for number, (title, rate) in enumerate((("edges", 0.006), ("loose hair", 0.004))):
+        for number, (title, rate) in enumerate(zip(("edges", "loose hair"), rates, strict=True)):
             schedule = loop.Schedule(
                 f"Training the matting network on {title}",
                 steps[number],
@@ -117,7 +118,7 @@ class Trainer:
                 0.5,
                 seed=self.settings.seed + number,
             )
-            self._run(model, replace(task, is_fine=number > 0), schedule, [steps])
+            self._run(model, replace(task, is_fine=number > 0), schedule, [steps, light])
         return to_onnx(model, 4, matting.OUTPUTS)
 
     def click_network(self, network: HeadNetwork, steps: int) -> bytes:

@@ -16,6 +16,7 @@ from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.network.looking import look_at
 from headseg_runtime.parts import Part
 from headseg_runtime.support.odds import sigmoid
+from headseg_runtime.support.onnx_net import OnnxNet
 from headseg_runtime.support.portable import either, fold
 
 from .pasting import box_of, enlarged, pasted
@@ -49,7 +50,9 @@ class _Claim(NamedTuple):
         return self.logits[1] > np.maximum(self.logits[0], 0)
 
 
-def largest_head(image: Tensor, detector: Detector, network: HeadNetwork, *, with_colors: bool) -> Any:
+def largest_head(
+    image: Tensor, detector: Detector, network: HeadNetwork, matting: OnnxNet, *, with_colors: bool
+) -> Any:
     """The `OUTPUTS`, of which the last is optional."""
     photo: Any = RecordedPhoto(image)
 
@@ -76,10 +79,10 @@ def largest_head(image: Tensor, detector: Detector, network: HeadNetwork, *, wit
 
     nobody = _Claim(np.zeros(faces.NONE.shape[1]), np.zeros((1 + len(network.last_layer), 0, 0)), np.eye(3))
     claim = fold(add_head, detector.largest_with_neighbours(photo), nobody)
-    return either(claim.is_own.any(), lambda: _results(photo, claim, network, with_colors), nothing)
+    return either(claim.is_own.any(), lambda: _results(photo, claim, network, matting, with_colors), nothing)
 
 
-def _results(photo: Any, claim: _Claim, network: HeadNetwork, with_colors: bool) -> Any:
+def _results(photo: Any, claim: _Claim, network: HeadNetwork, matting: OnnxNet, with_colors: bool) -> Any:
     frame = faces.frame_of(claim.face)
     view = view_around(geometry.transform(claim.to_photo, np.argwhere(claim.is_own)[:, ::-1] + 0.5), photo, frame)
     # Logits vary slowly, and turning them is dear, so that is done at half the view's size.
@@ -90,7 +93,7 @@ def _results(photo: Any, claim: _Claim, network: HeadNetwork, with_colors: bool)
     if network.without:
         dropped = mask * sum(parts == part for part in sorted(network.without))
         mask, settled = mask - dropped, settled | (geometry.resized(dropped[None], view.cells)[0] > 0)
-    alpha, *colors = pasted(photo, view, field_over(view, photo, frame, mask, settled), with_colors)
+    alpha, *colors = pasted(photo, view, field_over(view, photo, frame, mask, settled, matting), with_colors)
     parts = enlarged(parts.astype(np.uint8), geometry.scale_of(view.to_photo), view, photo)
     score = sigmoid(claim.face[faces.LOGIT :])
     return alpha, op("Where", alpha > 0.5, parts, np.uint8(0)), box_of(alpha), score, *colors

@@ -9,6 +9,7 @@ from headseg_runtime import NoFaceError, Segmenter, __version__
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.errors import BundleError
 from headseg_runtime.image.photo import read_photo
+from headseg_runtime.matting.network import matting_net
 from headseg_runtime.support.onnx_net import load_session
 
 from ..metrics import iou
@@ -18,6 +19,8 @@ from .recording.recorder import recorded
 
 # From the Face Research Lab London Set (DeBruine and Jones 2017, CC BY 4.0), on a Poly Haven background (CC0).
 _SAMPLE = Path(__file__).with_name("sample.jpg")
+# In WebAssembly, the runtime's matting network would take more time than the other two networks together.
+_LIGHT_MATTE = Path(__file__).with_name("light_matte.onnx")
 # The two agree at 0.99 on most photos. One picture gets more slack than their mean.
 _LEAST_AGREEMENT = 0.97
 _MATTE_CREDIT = (
@@ -33,11 +36,11 @@ def why_not_exportable(bundle: Bundle) -> str | None:
     return None
 
 
-def single_file(bundle: Bundle, *, with_colors: bool = False) -> bytes:
+def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = False) -> bytes:
     """It is tried against the runtime before it is handed out."""
     if reason := why_not_exportable(bundle):
         raise BundleError(f"this bundle cannot be one ONNX file: {reason}")
-    data, rgb = _written(bundle, with_colors), read_photo(_SAMPLE).image
+    data, rgb = _written(bundle, with_colors, light), read_photo(_SAMPLE).image
     [alpha] = load_session(data).run(["alpha"], {"image": rgb})
     try:
         agreement = iou(alpha > 0.5, Segmenter(bundle).segment(rgb).alpha > 0.5)
@@ -48,11 +51,12 @@ def single_file(bundle: Bundle, *, with_colors: bool = False) -> bytes:
     return data
 
 
-def _written(bundle: Bundle, with_colors: bool) -> bytes:
+def _written(bundle: Bundle, with_colors: bool, light: bool) -> bytes:
     detector, network = bundle.detector, bundle.network
     assert detector and network
+    matting = matting_net(_LIGHT_MATTE) if light else matting_net()
     model = recorded(
-        lambda image: largest_head(image, detector, network, with_colors=with_colors),
+        lambda image: largest_head(image, detector, network, matting, with_colors=with_colors),
         ("image", np.uint8, ("height", "width", 3)),
         {name: shape for name, shape in OUTPUTS.items() if with_colors or name != "colors"},
     )

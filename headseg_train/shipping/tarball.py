@@ -37,7 +37,7 @@ def make_tarball(found: Found, name: str, version: str | None) -> tuple[str, byt
     }
     files = {"package.json": json.dumps(manifest, indent=2).encode(), "README.md": found.bundle.card.encode()}
     files |= {path.name: path.read_bytes() for path in sorted(_FILES.iterdir())} | {
-        "heads.onnx": single_file(found.bundle, with_colors=True)
+        "heads.onnx": single_file(found.bundle, with_colors=True, light=True)
     }
     # A scoped package lies one folder deeper.
     files["example.html"] = files["example.html"].replace(b"../", b"../" * (1 + name.count("/")))

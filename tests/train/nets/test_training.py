@@ -96,7 +96,8 @@ def test_the_detector_is_fine_tuned_on_request(walls, segmenter):
     assert labelled(FRONT)[1][0].frame.eye_error(tuned.find_eyes(FRONT)) < 0.15
 
 
-def test_the_matting_network_trains_from_mattes(walls, segmenter):
+@pytest.mark.parametrize("light", [False, True])
+def test_the_matting_network_trains_from_mattes(walls, segmenter, light):
     module("torch")
     from headseg_train import package_networks
 
@@ -105,7 +106,9 @@ def test_the_matting_network_trains_from_mattes(walls, segmenter):
     Path("mattes").mkdir()
     shutil.move(f"{SINGLES[0].stem}.png", "mattes")
     Path("c.toml").write_text('[training]\nencoder = ""\nmattes = "mattes"\nbackgrounds = "walls"')
-    package_networks.matte(Path("annotations"), Path("c.toml"), Path("matte.onnx"), (40, 10))
+    package_networks.matte(
+        Path("annotations"), Path("c.toml"), Path("matte.onnx"), (40, 10) if light else (20, 5), light
+    )
     net = OnnxNet(Path("matte.onnx").read_bytes(), "matte", ("line",))
     planes = np.zeros((4, 64, 64), np.float32)
     planes[3] = np.where(np.arange(64) < 32, 1, -1)

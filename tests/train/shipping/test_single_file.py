@@ -59,6 +59,17 @@ def test_it_agrees_with_the_runtime(session, segmenter, change):
     assert agreement(session, segmenter, [CHANGES[change](labelled(photo)[0]) for photo in SINGLES[::2]]) > 0.985
 
 
+@pytest.fixture(scope="module")
+def light_session(segmenter):
+    return load_session(single_file(segmenter.bundle, light=True))
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_it_agrees_with_the_light_matte_too(light_session, segmenter, change):
+    photos = [CHANGES[change](labelled(photo)[0]) for photo in SINGLES[::2]]
+    assert agreement(light_session, segmenter, photos) > 0.985
+
+
 def test_its_outputs_for_the_largest_head(session, segmenter):
     alpha, parts, box, score = session.run(None, {"image": labelled(TWO)[0]})
     head = segmenter.segment(TWO)
