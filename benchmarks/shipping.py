@@ -43,7 +43,7 @@ import statistics, time
 def timed(name):
     photo = PIL.Image.open(f"{{name}}.jpg"); photo.load()
     start = time.perf_counter(); work(photo); return 1000 * (time.perf_counter() - start)
-print(*(statistics.median(map(timed, names)) for names in ([*range({_PHOTOS})] * 3, ["large"] * 3)))
+print(*(statistics.median(map(timed, names)) for names in ([*range({_PHOTOS})] * 3, ["large"] * 7)))
 """
 _WHEEL = "from acme_heads import cutout as work"
 _HEADSEG = """
@@ -71,7 +71,7 @@ _IN_JAVASCRIPT = f"""async (heads, read) => {{
     return times.sort((one, other) => one - other)[times.length >> 1];
   }}
   const passes = (count) => Array.from({{ length: count * {_PHOTOS} }}, (_, index) => index % {_PHOTOS});
-  return [await median([0]), await median(passes(2)), await median(passes(3)), await median(Array(3).fill("large"))];
+  return [await median([0]), await median(passes(2)), await median(passes(3)), await median(Array(7).fill("large"))];
 }}"""
 
 
@@ -166,7 +166,7 @@ def main() -> None:
         print_table(["agreement", "the ONNX file", "npm's graph"], agreement(segmenter, sessions, photos + everyday))
         small, large = (
             median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), some)
-            for some in (photos[:_PHOTOS] * 3, [np.asarray(portrait)] * 3)
+            for some in (photos[:_PHOTOS] * 3, [np.asarray(portrait)] * 7)
         )
         rows: list[Sequence[object]] = [
             ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"],

@@ -14,6 +14,7 @@ from .recording.tensor import Tensor, joined, number, op, whole
 
 def pasted(photo: Any, view: View, field: Field, with_colors: bool) -> list[Any]:
     """Alpha, and perhaps the colours, at the photo's size. Only the pixels along the edge need any arithmetic."""
+    # With a cell to spare on either side, or an edge that a rule has cut off would show the cells as steps.
     is_edge, cell = grown(~field.is_clear, 1) & grown(~field.is_opaque, 1), geometry.scale_of(field.to_photo)
     kinds = number(enlarged((field.is_opaque + 2 * is_edge).astype(np.uint8), cell, view, photo))
     rows_and_columns = op("NonZero", kinds > 1, dims=(2, None))
