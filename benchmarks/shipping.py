@@ -16,11 +16,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from headseg_runtime import NoFaceError, Segmenter
+from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.support.onnx_net import load_session
-from headseg_train.metrics import iou
+from headseg_train.shipping.single_file import agreements
 
 from .common import CELEB_SPLITS, SCRIPTS, arguments, celeb, median_milliseconds, print_table, timed
 
@@ -85,14 +85,7 @@ def megabytes(path: Path | str) -> str:
 
 def agreement(segmenter: Segmenter, sessions: Sequence[Any], photos: list[np.ndarray]) -> Iterator[list[object]]:
     for name, change in _CHANGES.items():
-        ious = []
-        for rgb in map(change, photos):
-            masks = [session.run(["alpha"], {"image": rgb})[0] > 0.5 for session in sessions]
-            try:
-                expected = segmenter.segment(rgb).alpha > 0.5
-                ious.append([iou(mask, expected) for mask in masks])
-            except NoFaceError:
-                ious.append([float(not mask.any()) for mask in masks])
+        ious = [agreements(segmenter, sessions, change(rgb)) for rgb in photos]
         yield [name, *(f"{mean:.4f}" for mean in np.mean(ious, axis=0))]
 
 

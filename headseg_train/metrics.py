@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from headseg_runtime.image.masks import grown
+
 BOUNDARY_TOLERANCE = 0.05
 
 
@@ -13,7 +15,7 @@ def iou(mask: np.ndarray, truth: np.ndarray) -> float:
 
 def boundary(mask: np.ndarray) -> np.ndarray:
     """The mask's pixels that touch one outside it. The photo's border is no boundary."""
-    return mask & ~cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)).view(np.bool_)
+    return mask & grown(~mask, 1)
 
 
 def distance_to(pixels: np.ndarray) -> np.ndarray:

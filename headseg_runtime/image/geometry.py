@@ -36,7 +36,7 @@ def length(vectors: np.ndarray) -> Any:
 
 
 def eye_distance(eyes: np.ndarray) -> float:
-    return float(np.hypot(*(eyes[1] - eyes[0])))
+    return float(length(eyes[1] - eyes[0]))
 
 
 @primitive

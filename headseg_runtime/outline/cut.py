@@ -12,7 +12,7 @@ from ..settings import CuttingSettings
 from .closed_path import best_closed_path
 from .cluster_tree import boundary_strengths
 from .pinning import pin_scores
-from .spline import closed_spline, resample
+from .spline import as_points, closed_spline, resample
 
 # As `Evidence.probability`.
 Probability = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -43,14 +43,14 @@ def cut(
     offsets = (np.arange(samples) - (samples - 1) / 2) * step
     channel = centres[:, None] + outwards[:, None] * offsets
 
-    strengths, enclosed = _judge_gaps(photo, _as_points(channel), probability, settings.evidence_weight, step)
+    strengths, enclosed = _judge_gaps(photo, as_points(channel), probability, settings.evidence_weight, step)
     scores = strengths + enclosed * (settings.region_weight * step / unit)
     pinned = pin_scores(scores, (channel[:, 1:] + channel[:, :-1]) / 2, pins) if len(pins) else []
     path = offsets[best_closed_path(scores, settings.stiffness * density * step / unit)] + step / 2
     around = np.concatenate([path[-1:], path, path[:1]])
     outline = centres + outwards * np.convolve(around, (0.25, 0.5, 0.25), "valid")
     outline[pinned] = pins
-    return np.clip(_as_points(outline), 0, photo.size)
+    return np.clip(as_points(outline), 0, photo.size)
 
 
 def _judge_gaps(
@@ -70,7 +70,3 @@ def _judge_gaps(
 
 def _as_complex(points: np.ndarray) -> np.ndarray:
     return points[:, 0] + 1j * points[:, 1]
-
-
-def _as_points(numbers: np.ndarray) -> np.ndarray:
-    return numbers.view(np.float64).reshape(*numbers.shape, 2)

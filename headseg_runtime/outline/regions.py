@@ -23,12 +23,12 @@ _BULGE = 0.9
 
 
 def flip_region(sheet: Sheet, point: np.ndarray, parts: np.ndarray | None, *, keep: bool) -> None:
-    """For a point that is on the wrong side."""
+    """For a point that is on the wrong side. Given the `parts`, a drop well inside a hat takes the whole hat."""
     cell, seed = sheet.cell_of(point), _around(sheet, point, 0)
     sheet.level[cell] = -0.5 if keep else 0.5
     side = sheet.mask != keep
     whole = pieces_with(side, seed)
-    if parts is not None and not keep and parts[cell] == Part.headwear and _well_inside(sheet, cell):
+    if parts is not None and parts[cell] == Part.headwear and _well_inside(sheet, cell):
         whole = pieces_with(side & (parts == Part.headwear), seed)
     elif np.count_nonzero(whole) > _WHOLE * sheet.unit**2 or (keep and whole[[0, -1]].any()):
         logits = _ask(sheet, point, on_edge=False)

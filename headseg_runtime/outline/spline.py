@@ -3,16 +3,16 @@
 import numpy as np
 
 
-def arc_lengths(points: np.ndarray) -> np.ndarray:
-    """From the first point to each point, and last back to the first."""
-    return np.concatenate([[0], np.abs(np.diff(points, append=points[0])).cumsum()])
+def as_points(numbers: np.ndarray) -> np.ndarray:
+    """(..., 2), without a copy."""
+    return numbers.view(np.float64).reshape(*numbers.shape, 2)
 
 
-def resample(points: np.ndarray, count: int, values: np.ndarray | None = None) -> np.ndarray:
-    """Points at equal distances along the closed polygon, or the vertices' `values` at those points."""
-    values = points if values is None else values
-    lengths = arc_lengths(points)
-    return np.interp(np.arange(count) * (lengths[-1] / count), lengths, np.append(values, values[0]))
+def resample(points: np.ndarray, count: int) -> np.ndarray:
+    """Points at equal distances along the closed polygon."""
+    closed = np.append(points, points[0])
+    lengths = np.concatenate([[0], np.abs(np.diff(closed)).cumsum()])
+    return np.interp(np.arange(count) * (lengths[-1] / count), lengths, closed)
 
 
 def closed_spline(knots: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

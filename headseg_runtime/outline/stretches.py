@@ -9,6 +9,7 @@ from ..image import geometry
 from ..image.frame import Frame
 from ..image.masks import depth_of, grown
 from .sheet import Sheet
+from .spline import as_points
 
 # In units. Points further apart than this are about different places.
 _LINK = 0.75
@@ -31,7 +32,7 @@ def move_stretches(sheet: Sheet, frame: Frame, points: np.ndarray) -> np.ndarray
         # The radius changes evenly with the angle, so the curve is as round as a head.
         rays = np.exp(1j * (np.angle(first) + np.linspace(0, turn, _SAMPLES)))
         curve = middle + rays * np.linspace(abs(first), abs(second), _SAMPLES)
-        places = _as_points(curve)[None]
+        places = as_points(curve)[None]
         apart = geometry.sample(depth, places)[0]
         if apart.max() < _APART * sheet.unit:
             continue
@@ -55,13 +56,9 @@ def _links(offsets: list[complex], longest: float) -> list[tuple[complex, comple
     return list(itertools.compress(pairs, near & (np.roll(near, 1) | np.roll(near, -1))))
 
 
-def _as_points(numbers: np.ndarray) -> np.ndarray:
-    return np.column_stack([numbers.real, numbers.imag])
-
-
 def _coverage(polygons: list[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
     """How much of each cell they cover, from four times the resolution."""
     fine = np.zeros((4 * size[1], 4 * size[0]), np.uint8)
     for polygon in polygons:
-        cv2.fillPoly(fine, [(4 * _as_points(polygon)).astype(np.int32)], (255,))
+        cv2.fillPoly(fine, [(4 * as_points(polygon)).astype(np.int32)], (255,))
     return cv2.resize(fine, size, interpolation=cv2.INTER_AREA) / np.float32(255)

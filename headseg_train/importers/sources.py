@@ -58,11 +58,7 @@ def recognise(source: Path, images: Path | None, labels: LabelMap) -> Export:
         )
     with well_formed(source, "masks"):
         items = mask_items(pictures.masks, folder, labels)
-    elsewhere = [
-        file
-        for place in ([images] if images else photo_folders_beside(folder))
-        for file in files_under(place, PHOTO_SUFFIXES)
-    ]
+    elsewhere = _photos_in([images] if images else photo_folders_beside(folder))
     masks = {mask.resolve() for mask in pictures.masks}
     return Export(
         "masks",
@@ -110,11 +106,11 @@ def _of_all_splits(exports: dict[Path, tuple[str, list[Item]]], root: Path) -> l
 
 
 def _photos_for(folder: Path, images: Path | None) -> list[Path]:
-    return [
-        file
-        for place in ([images] if images else [folder.resolve(), *photo_folders_beside(folder)])
-        for file in files_under(place, PHOTO_SUFFIXES)
-    ]
+    return _photos_in([images] if images else [folder.resolve(), *photo_folders_beside(folder)])
+
+
+def _photos_in(folders: list[Path]) -> list[Path]:
+    return [file for folder in folders for file in files_under(folder, PHOTO_SUFFIXES)]
 
 
 def _outside(files: list[Path], images: Path | None, folder: Path) -> list[Path]:

@@ -1,6 +1,8 @@
 """A bundle's whole pipeline as one ONNX file. docs/apps.md gives its contract."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import helper
@@ -40,15 +42,21 @@ def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = Fals
     """It is tried against the runtime before it is handed out."""
     if reason := why_not_exportable(bundle):
         raise BundleError(f"this bundle cannot be one ONNX file: {reason}")
-    data, rgb = _written(bundle, with_colors, light), read_photo(_SAMPLE).image
-    [alpha] = load_session(data).run(["alpha"], {"image": rgb})
-    try:
-        agreement = iou(alpha > 0.5, Segmenter(bundle).segment(rgb).alpha > 0.5)
-    except NoFaceError:
-        agreement = float(not alpha.any())
+    data = _written(bundle, with_colors, light)
+    [agreement] = agreements(Segmenter(bundle), [load_session(data)], read_photo(_SAMPLE).image)
     if agreement < _LEAST_AGREEMENT:
         raise BundleError(f"the ONNX file agrees with headseg at an IoU of only {agreement:.3f}, so it was not written")
     return data
+
+
+def agreements(segmenter: Segmenter, sessions: Sequence[Any], rgb: np.ndarray) -> list[float]:
+    """The IoU of each graph's alpha with the runtime's, both cut at 0.5. Where that finds no face, neither may they."""
+    alphas = [session.run(["alpha"], {"image": rgb})[0] for session in sessions]
+    try:
+        expected = segmenter.segment(rgb).alpha > 0.5
+    except NoFaceError:
+        return [float(not alpha.any()) for alpha in alphas]
+    return [iou(alpha > 0.5, expected) for alpha in alphas]
 
 
 def _written(bundle: Bundle, with_colors: bool, light: bool) -> bytes:

@@ -76,14 +76,10 @@ def _argsort(values: Tensor) -> Tensor:
 
 
 @stands_in_for(np.pad)
-def _pad(array: Tensor, widths: Any, mode: str = "constant") -> Tensor:
+def _pad(array: Tensor, widths: Sequence[tuple[int, int]], mode: str) -> Tensor:
     """`widths` has a pair for every axis."""
     before, after = zip(*widths, strict=True)
-    dims = tuple(
-        None if dim is None or isinstance(first + last, Tensor) else dim + first + last
-        for dim, (first, last) in zip(array.dims, widths, strict=True)
-    )
-    return op("Pad", array, whole([*before, *after]), mode=mode, dims=dims)
+    return op("Pad", array, whole([*before, *after]), mode=mode)
 
 
 @stands_in_for(portable.count_to)

@@ -60,8 +60,11 @@ class Graph:
         # What has been computed is not computed again, as far as the current block can see it.
         self._known: ChainMap[Any, Value] = ChainMap()
 
+    def new_name(self) -> str:
+        return f"v{next(self._numbers)}"
+
     def new(self, dtype: Any, dims: Dims) -> Value:
-        return Value(f"v{next(self._numbers)}", np.dtype(dtype), dims)
+        return Value(self.new_name(), np.dtype(dtype), dims)
 
     def constant(self, array: np.ndarray) -> Value:
         key = (array.dtype, array.shape, array.tobytes())
@@ -76,7 +79,7 @@ class Graph:
         key = (kind, tuple(inputs), repr(attributes))
         if key not in self._known:
             schema, given = onnx.defs.get_schema(kind, OPSET.version), [value for value in inputs if value]
-            names = [self.new(bool, ()).name for _ in range(schema.min_output)]
+            names = [self.new_name() for _ in range(schema.min_output)]
             node = helper.make_node(kind, [value.name if value else "" for value in inputs], names, **attributes)
             types = {value.name: value.described().type for value in given} | {"": onnx.TypeProto()}
             data = {value.name: self._constants[value.name] for value in given if value.name in self._constants}
@@ -97,7 +100,7 @@ class Graph:
         unused = {name for node in self.block.nodes for name in node.output}
         results = []
         for value in values:
-            results.append(value if value.name in unused else self.copy(value, self.new(bool, ()).name))
+            results.append(value if value.name in unused else self.copy(value, self.new_name()))
             unused.discard(value.name)
         return results
 

@@ -20,7 +20,7 @@ _TRIAL_SIDE = 64
 @stands_in_for(OnnxNet.__call__)
 def _run(net: OnnxNet, planes: Tensor) -> list[Tensor]:
     graph, given = GRAPH.get(), planes[None].value
-    inner, prefix = onnx.load_from_string(_simplified(net.model)).graph, graph.new(bool, ()).name
+    inner, prefix = onnx.load_from_string(_simplified(net.model)).graph, graph.new_name()
 
     def renamed(name: str) -> str:
         return given.name if name == inner.input[0].name else name and f"{prefix}.{name}"

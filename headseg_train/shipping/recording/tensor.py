@@ -16,9 +16,9 @@ STAND_INS: dict[Any, Callable[..., Any]] = {}
 _FAR, _ALL = 2**31, slice(None)
 
 
-def stands_in_for(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def stands_in_for(function: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     def register(stand_in: Callable[..., Any]) -> Callable[..., Any]:
-        STAND_INS.update(dict.fromkeys(functions, stand_in))
+        STAND_INS[function] = stand_in
         return stand_in
 
     return register
