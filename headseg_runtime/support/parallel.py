@@ -57,7 +57,7 @@ def _on_threads[Item, Result](
 
     threads = joblib.effective_n_jobs(jobs)
     # After an error or Ctrl-C, the pool waits for what has begun. Leaving Python inside OpenCV aborts the process.
-    with _one_thread_each(), ThreadPoolExecutor(threads) as pool:
+    with one_thread_each(), ThreadPoolExecutor(threads) as pool:
         yield from pool.map(partial(_attempt, work), items, buffersize=_WAITING_PER_THREAD * threads)
 
 
@@ -96,7 +96,7 @@ def _unpickled(work: bytes) -> Callable[[Any], Any]:
 
 
 @contextmanager
-def _one_thread_each() -> Iterator[None]:
+def one_thread_each() -> Iterator[None]:
     import cv2
     from threadpoolctl import threadpool_limits
 
