@@ -1,6 +1,5 @@
 """`segment` and `face`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from ..choices import FaceMethod, FaceOutput, Flag, Format, Output, Preset, Without
 from ..errors import ArgumentError
+from ..results.options import places_in, sides_in
 from .base import BundleOption, Jobs, Json, MethodOption, OutFolder, Overwrite, Scheduler
 
 Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")]
@@ -64,14 +64,7 @@ def segment(
     from ..support.parallel import Workers
     from .destination import Destination
 
-    given = {"near": (near, "X,Y"), "box": (box, "L,T,R,B"), "eyes": (eyes, "X,Y,X,Y")}
-    choice = {name: _numbers(text, f"--{name}", form) for name, (text, form) in given.items() if text is not None}
-    clicks = {"keep": keep, "drop": drop, "through": through}
-    points = {name: [_numbers(text, f"--{name}", "X,Y") for text in texts] for name, texts in clicks.items() if texts}
-    if len(choice) + every_head > 1 or (every_head and points):
-        raise ArgumentError(
-            "give one of --all, --near, --box and --eyes; a correction is for one head, so not for --all"
-        )
+    choice, points = places_in(near, box, eyes, keep, drop, through, every_head=every_head)
     outputs = tuple(dict.fromkeys(output or [Output.cutout]))
     destination = Destination.of(out, outputs, file_format, every_head=every_head, as_json=as_json)
     planned = destination.plan(photos)
@@ -94,7 +87,7 @@ def segment(
         layout=Layout(
             crop=crop,
             margin=margin,
-            size=_sides(size),
+            size=sides_in(size),
             level=level,
             round=is_round,
             background=background,
@@ -126,21 +119,3 @@ def face(
 
     destination = Destination.of(out, (Output(output),), Format.png)
     destination.fill(destination.plan(photos), FaceRenderer(method, output), overwrite, Workers(jobs))
-
-
-def _sides(text: str | None) -> int | tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX]\s*(\d{1,9})\s*)?", text)):
-        raise ArgumentError(f"--size takes pixels, as in 512 or 413x531, not {text!r}")
-    return (int(sides[1]), int(sides[2])) if sides[2] else int(sides[1])
-
-
-def _numbers(text: str, option: str, form: str) -> tuple[float, ...]:
-    try:
-        numbers = tuple(float(part.strip(" ()[]")) for part in text.split(","))
-    except ValueError:
-        numbers = ()
-    if len(numbers) != len(form.split(",")):
-        raise ArgumentError(f"{option} takes {form} in pixels, not {text!r}")
-    return numbers

@@ -12,6 +12,7 @@ from ..errors import ArgumentError, HeadsegError
 from ..image.photo import Photo, read_open_file
 from ..results import batch
 from ..results.batch import Job, Rendered
+from ..results.options import check_format
 from ..support.files import PHOTO_SUFFIXES
 from ..support.parallel import Workers
 from .base import BAD_INPUT, complain, print_json
@@ -46,8 +47,7 @@ class Destination:
         suffix = ".json" if outputs[0] is Output.labelme else file_format.suffix
         if is_file and suffix != (_FORMATS[ending].suffix if ending in _FORMATS else ending):
             raise ArgumentError(f"{out} would hold a {suffix} file; give it that ending, or choose another --format")
-        if Output.parts in outputs and file_format is Format.jpeg:
-            raise ArgumentError("JPEG would blur the numbers of the parts; choose png or webp")
+        check_format(outputs, file_format)
         if out == _STREAM and (len(outputs) > 1 or every_head or as_json):
             raise ArgumentError("standard output takes one file, so not --all, --json or a second --output")
         if out == _STREAM and sys.stdout is None:

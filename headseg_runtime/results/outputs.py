@@ -74,6 +74,17 @@ class HeadRenderer:
     shoulders: bool = False
 
     def __call__(self, photo: Photo, job: Job) -> Rendered:
+        rendered = self.in_memory(photo, job)
+        for output in self._pictures:
+            if self.every_head:
+                earlier = numbered_results(*self._name_of(job, output))
+                rendered.outdated.extend(file for file in earlier if file not in rendered.files)
+            elif not rendered.heads and is_marked(self._file(job, output)):
+                rendered.outdated.append(self._file(job, output))
+        return rendered
+
+    def in_memory(self, photo: Photo, job: Job) -> Rendered:
+        """The results, without a look at earlier ones on the disk."""
         if self.every_head:
             found = left_to_right(self.segmenter.segment_all(photo, method=self.method))
         else:
@@ -81,29 +92,26 @@ class HeadRenderer:
         if not found:
             raise NoFaceError("no face found")
         rendered, kept = Rendered(), []
-        pictures = [output for output in self.outputs if output is not Output.labelme]
-        for place, corrected in enumerate(map(self._corrected, found), 1):
+        for place, corrected in enumerate(map(self.corrected, found), 1):
             # A copy, since a head keeps its pictures, and each has the photo's size.
             head, number = replace(corrected), place if self.every_head else None
             if head.flags & self.reject:
-                rendered.rejected.append(_facts_of(head))
+                rendered.rejected.append(facts_of(head))
                 continue
             kept.append(corrected)
-            for output in pictures:
+            for output in self._pictures:
                 content = encoded(self._picture(head, output), self.file_format, number)
                 rendered.files[self._file(job, output, number)] = content
             files = {str(output): str(self._file(job, output, number)) for output in self.outputs}
-            rendered.heads.append({"file": files[self.outputs[0]], "files": files, **_facts_of(head)})
+            rendered.heads.append({"file": files[self.outputs[0]], "files": files, **facts_of(head)})
         if Output.labelme in self.outputs and kept:
             target = self._file(job, Output.labelme)
             rendered.files[target] = annotation(kept, replace(job, target=target), draft=True)
-        for output in pictures:
-            if self.every_head:
-                earlier = numbered_results(*self._name_of(job, output))
-                rendered.outdated.extend(file for file in earlier if file not in rendered.files)
-            elif not kept and is_marked(self._file(job, output)):
-                rendered.outdated.append(self._file(job, output))
         return rendered
+
+    @property
+    def _pictures(self) -> list[Output]:
+        return [output for output in self.outputs if output is not Output.labelme]
 
     def _file(self, job: Job, output: Output, number: int | None = None) -> Path:
         """All heads share one annotation, which bears the photo's name, since labelme looks for that."""
@@ -115,7 +123,7 @@ class HeadRenderer:
         plain = job.target.with_suffix(self.file_format.suffix) if self.outputs[0] is Output.labelme else job.target
         return plain, None if output is self.outputs[0] else output
 
-    def _corrected(self, head: Head) -> Head:
+    def corrected(self, head: Head) -> Head:
         if self.shoulders or self.layout.preset:
             head = head.with_shoulders()
         head = head.without(*self.without)
@@ -143,7 +151,7 @@ class HeadRenderer:
         return image
 
 
-def _facts_of(head: Head) -> dict[str, Any]:
+def facts_of(head: Head) -> dict[str, Any]:
     return {
         "box": head.box,
         "eyes": head.eyes.round(2).tolist(),
