@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,8 +25,28 @@ PACKAGE_ENTRY_POINTS = "headseg.bundles"
 _STORE_AND_NAME = re.compile(r"(?:(.+)@)?([\w-]+)")
 
 
+@dataclass(frozen=True, eq=False)
+class BundleFile:
+    """A bundle that has been fetched, but not yet verified."""
+
+    data: bytes = field(repr=False)
+    name: str
+    own: bool = False
+
+    @classmethod
+    def at(cls, ref: str | os.PathLike[str]) -> BundleFile:
+        return cls(bundle_bytes(ref), label(ref), own=ref == DEFAULT)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.data)
+
+    def read(self) -> Bundle:
+        return read_bundle(self.data, self.name, own=self.own)
+
+
 def load_bundle(ref: str | os.PathLike[str]) -> Bundle:
-    return read_bundle(bundle_bytes(ref), label(ref), own=ref == DEFAULT)
+    return BundleFile.at(ref).read()
 
 
 def label(ref: str | os.PathLike[str]) -> str:

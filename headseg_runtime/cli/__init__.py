@@ -3,5 +3,6 @@
 from .base import make_app
 from .cutting import face, segment
 from .editing import edit
+from .serving import serve
 
-app = make_app("Cut heads out of photos.", [segment, face, edit])
+app = make_app("Cut heads out of photos.", [segment, face, edit, serve])

@@ -10,6 +10,7 @@ from flask import Flask, Response, abort, make_response, request
 from werkzeug.serving import make_server
 
 from ..errors import HeadsegError, describe_failure
+from ..service.access import is_from_another_site
 from ..support.limits import MEGABYTE
 from .routes import routes_for
 from .workspace import ConflictError, Workspace
@@ -51,11 +52,7 @@ def make_app(workspace: Workspace, token: str) -> Flask:
 
     @app.before_request
     def refuse_other_sites() -> None:
-        own = request.host_url.rstrip("/")
-        if request.headers.get("Origin", own) != own or request.headers.get("Sec-Fetch-Site") in (
-            "cross-site",
-            "same-site",
-        ):
+        if is_from_another_site(request.headers.get, request.host_url.rstrip("/")):
             abort(403)
         if (request.view_args or {}).get("index", 0) >= len(workspace.jobs):
             abort(404)
