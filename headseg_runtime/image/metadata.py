@@ -1,7 +1,4 @@
-"""What a picture's file says beside its pixels: its orientation, its resolution, and its other frames.
-
-A packaged wheel holds a copy of this file, so it imports nothing else of ours.
-"""
+"""What a picture's file says beside its pixels: its orientation, its resolution, and its other frames."""
 
 import math
 from typing import IO, Any

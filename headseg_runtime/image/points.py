@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ArgumentError
-from . import geometry
 
 LEAST_EYE_DISTANCE = 2
 
@@ -26,7 +25,7 @@ def checked_eyes(points: ArrayLike, size: tuple[int, int]) -> np.ndarray:
     eyes = checked_points(points, size, "the eyes")
     if len(eyes) != 2:
         raise ArgumentError(f"the eyes must be two points, not {len(eyes)}")
-    if geometry.eye_distance(eyes) < LEAST_EYE_DISTANCE:
+    if np.hypot(*(eyes[1] - eyes[0])) < LEAST_EYE_DISTANCE:
         raise ArgumentError(f"the eyes must be at least {LEAST_EYE_DISTANCE} pixels apart; give them in pixels")
     return np.array(sorted(eyes.tolist()))
 

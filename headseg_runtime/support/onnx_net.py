@@ -1,6 +1,5 @@
 """Runs an ONNX network with onnxruntime."""
 
-import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,7 @@ import numpy as np
 
 from ..errors import BundleError
 from .portable import primitive
-
-# onnxruntime reports to its maker unless this is set before it is imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+from .quiet_onnxruntime import quiet_onnxruntime
 
 MID_GREY, COLOR_SPREAD = 116.0, 58.0
 
@@ -51,8 +48,7 @@ class OnnxNet:
 
 def load_session(model: bytes, *, simplified_to: Path | None = None) -> Any:
     """`simplified_to` gets the model as onnxruntime rewrites it for any machine."""
-    import onnxruntime
-
+    onnxruntime = quiet_onnxruntime()
     options = onnxruntime.SessionOptions()
     # These networks are too small to gain from more threads; a batch gives each core a photo.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

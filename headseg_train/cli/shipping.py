@@ -31,7 +31,7 @@ def export(ref: Ref, file: Path, overwrite: Overwrite = False, force: Force = Fa
 def package(
     ref: Ref,
     name: Annotated[str, typer.Option(help="The package's name, which loads the bundle.")] = "headseg_bundle",
-    version: Annotated[str | None, typer.Option(help="By default the store's version and the digest.")] = None,
+    version: Annotated[str | None, typer.Option(help="By default the store's, with the digest.")] = None,
     npm: Annotated[bool, typer.Option("--npm", help="Build a package for Node and browsers instead.")] = False,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR")] = Path("dist"),
     overwrite: Overwrite = False,

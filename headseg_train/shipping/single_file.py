@@ -38,10 +38,14 @@ def why_not_exportable(bundle: Bundle) -> str | None:
     return None
 
 
-def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = False) -> bytes:
-    """It is tried against the runtime before it is handed out."""
+def require_exportable(bundle: Bundle) -> None:
     if reason := why_not_exportable(bundle):
         raise BundleError(f"this bundle cannot be one ONNX file: {reason}")
+
+
+def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = False) -> bytes:
+    """It is tried against the runtime before it is handed out."""
+    require_exportable(bundle)
     data = _written(bundle, with_colors, light)
     segmenter, session = Segmenter(bundle), load_session(data)
     for sample in SAMPLES:

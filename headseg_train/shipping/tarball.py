@@ -11,7 +11,8 @@ from headseg_runtime.errors import SettingsError
 
 from ..registry.transfer import LocatedBundle
 from .naming import checked_version
-from .single_file import single_file
+from .notices import LICENCE, notices
+from .single_file import require_exportable, single_file
 
 _FILES = Path(__file__).with_name("npm")
 
@@ -20,6 +21,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
     """The file's name and its bytes."""
     if not re.fullmatch(r"(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]{0,200}", name):
         raise SettingsError(f"--name {name!r} is no npm package name; try one like acme-heads")
+    require_exportable(found.bundle)
     version = checked_version(version, found, numbers=3)
     if version.count(".") > 2:
         raise SettingsError(f"--version must have at most three numbers for npm, not {version!r}")
@@ -27,7 +29,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
         "name": name,
         "version": version,
         "description": "Cuts the largest head out of a photo. Made by headseg.",
-        "license": "SEE LICENSE IN README.md",
+        "license": f"SEE LICENSE IN {LICENCE}",
         "type": "module",
         "types": "./index.d.ts",
         "exports": {".": {"types": "./index.d.ts", "default": "./index.js"}, "./heads.onnx": "./heads.onnx"},
@@ -37,6 +39,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
         "dependencies": {"onnxruntime-web": "^1.31.1"},
     }
     files = {"package.json": json.dumps(manifest, indent=2).encode(), "README.md": found.bundle.card.encode()}
+    files |= notices(found.bundle)
     files |= {path.name: path.read_bytes() for path in sorted(_FILES.iterdir())} | {
         "heads.onnx": single_file(found.bundle, with_colors=True, light=True)
     }

@@ -7,13 +7,14 @@ import re
 import sys
 from pathlib import Path
 
+import headseg_runtime
 from headseg_runtime.bundle.refs import PACKAGE_ENTRY_POINTS
 from headseg_runtime.errors import SettingsError
-from headseg_runtime.image import metadata
 
 from ..registry.packing import zipped
 from ..registry.transfer import LocatedBundle
 from .naming import checked_version
+from .notices import notices
 from .single_file import single_file, why_not_exportable
 
 _TAKEN = {
@@ -30,6 +31,15 @@ _TAKEN = {
 }
 # As in pyproject.toml, which a test holds them to.
 _PYTHON, _REQUIREMENTS = ">=3.14", ("numpy>=2.5.5", "pillow>=13.1", "onnxruntime>=1.28")
+# The runtime's modules that the wheel holds a copy of. They import only each other and the wheel's requirements.
+_SHARED = (
+    "errors",
+    "image/decoding",
+    "image/metadata",
+    "support/files",
+    "support/limits",
+    "support/quiet_onnxruntime",
+)
 
 
 def make_wheel(found: LocatedBundle, name: str, version: str | None) -> tuple[str, str, bytes]:
@@ -39,28 +49,46 @@ def make_wheel(found: LocatedBundle, name: str, version: str | None) -> tuple[st
         raise SettingsError(f"--name {name!r} is taken, or no package name; try one like acme_heads")
     version = checked_version(version, found, numbers=1)
     info = f"{module}-{version}.dist-info"
-    # headseg is no requirement, or pip would look for that name in a public index.
-    files, requires = {f"{module}/bundle.zip": found.data}, ""
-    code = f'"""A headseg bundle: Segmenter.load("{module}")."""\n'
-    if not why_not_exportable(found.bundle):
-        files |= {f"{module}/heads.onnx": single_file(found.bundle, with_colors=True), f"{module}/py.typed": b""}
-        code = Path(__file__).with_name("wheel_module.py").read_text(encoding="utf-8")
-        code = code.replace("from headseg_runtime.image import metadata", "from . import metadata")
-        files[f"{module}/metadata.py"] = Path(metadata.__file__).read_bytes()
-        requires = f"Requires-Python: {_PYTHON}\n" + "".join(f"Requires-Dist: {name}\n" for name in _REQUIREMENTS)
+    legal = notices(found.bundle)
+    files = {f"{module}/{path}": content for path, content in ({"bundle.zip": found.data} | legal).items()}
+    files |= {f"{info}/licenses/{path}": content for path, content in legal.items()}
+    fields = [f"Name: {module}", f"Version: {version}", "Summary: A headseg bundle"]
+    fields += [f"License-File: {path}" for path in legal]
+    entry_points = f"[{PACKAGE_ENTRY_POINTS}]\n{module} = {module}\n"
+    if why_not_exportable(found.bundle):
+        # headseg is no requirement, or pip would look for that name in a public index.
+        files[f"{module}/__init__.py"] = f'"""A headseg bundle: Segmenter.load("{module}")."""\n'.encode()
+    else:
+        files |= {f"{module}/{path}": text.encode() for path, text in _code(module).items()}
+        files[f"{module}/heads.onnx"] = single_file(found.bundle, with_colors=True)
+        fields += [f"Requires-Python: {_PYTHON}", *(f"Requires-Dist: {name}" for name in _REQUIREMENTS)]
+        entry_points += f"\n[pyinstaller40]\nhook-dirs = {module}._pyinstaller:hook_folders\n"
     texts = {
-        f"{module}/__init__.py": code,
-        f"{info}/METADATA": (
-            f"Metadata-Version: 2.1\nName: {module}\nVersion: {version}\nSummary: A headseg bundle\n{requires}"
-            f"Description-Content-Type: text/markdown\n\n{found.bundle.card}"
+        "METADATA": "\n".join(
+            ["Metadata-Version: 2.4", *fields, "Description-Content-Type: text/markdown", "", found.bundle.card]
         ),
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: headseg\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        f"{info}/entry_points.txt": f"[{PACKAGE_ENTRY_POINTS}]\n{module} = {module}\n",
+        "WHEEL": "Wheel-Version: 1.0\nGenerator: headseg\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "entry_points.txt": entry_points,
     }
-    files |= {path: text.encode() for path, text in texts.items()}
+    files |= {f"{info}/{path}": text.encode() for path, text in texts.items()}
     record = [f"{path},sha256={_record_hash(content)},{len(content)}\n" for path, content in files.items()]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
     return module, f"{module}-{version}-py3-none-any.whl", zipped(files)
+
+
+def _code(module: str) -> dict[str, str]:
+    runtime = Path(headseg_runtime.__file__).parent
+    code = {f"_headseg/{name}.py": (runtime / f"{name}.py").read_text(encoding="utf-8") for name in _SHARED}
+    code |= {f"{path.rpartition('/')[0]}/__init__.py": "" for path in code}
+    for path in sorted(Path(__file__).with_name("pip").glob("*.py")):
+        code[path.name] = path.read_text(encoding="utf-8").replace("from headseg_runtime.", "from ._headseg.")
+    # PyInstaller packs only the code, unless a hook names the rest.
+    hook = f'datas = collect_data_files("{module}", excludes=["bundle.zip"])'
+    return code | {
+        "py.typed": "",
+        "_pyinstaller/__init__.py": "def hook_folders():\n    return list(__path__)\n",
+        f"_pyinstaller/hook-{module}.py": f"from PyInstaller.utils.hooks import collect_data_files\n\n{hook}\n",
+    }
 
 
 def _record_hash(content: bytes) -> str:

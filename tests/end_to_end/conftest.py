@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-from tests.commands import ROOT, module, program, unavailable
+from tests.commands import ROOT, module, program, train, unavailable
 
 
 @pytest.fixture
@@ -90,3 +90,9 @@ def installed(request, checkout, plain_environment, tmp_path_factory):
     run(pip, "uninstall", "-qy", "headseg")
     run(pip, "install", "-q", "--no-compile", target)
     return plain_environment
+
+
+@pytest.fixture(scope="session")
+def npm_package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("npm")
+    return train("package", "default", "--name", "acme-heads", "--npm", "-o", folder, "--json")["file"]

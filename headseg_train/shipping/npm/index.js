@@ -1,4 +1,5 @@
 import { InferenceSession, Tensor } from "onnxruntime-web";
+import { bytesOf } from "./files.js";
 
 // With its own pool of memory, onnxruntime is a little faster. Its warnings are about rewrites that it leaves out.
 const OPTIONS = { executionProviders: ["wasm"], enableCpuMemArena: true, logSeverityLevel: 3 };
@@ -39,9 +40,8 @@ async function run({ data, width, height }, outputs) {
 function withoutAlpha(rgba) {
   const rgb = new Uint8Array((rgba.length / 4) * 3);
   for (let to = 0, from = 0; to < rgb.length; to += 3, from += 4) {
-    rgb[to] = rgba[from];
-    rgb[to + 1] = rgba[from + 1];
-    rgb[to + 2] = rgba[from + 2];
+    // What lies under transparent pixels is not seen.
+    for (let channel = 0; channel < 3; channel++) rgb[to + channel] = rgba[from + 3] ? rgba[from + channel] : 128;
   }
   return rgb;
 }
@@ -70,10 +70,3 @@ async function pixelsOf(photo) {
   return context.getImageData(0, 0, bitmap.width, bitmap.height);
 }
 
-async function bytesOf(model) {
-  if (model instanceof Uint8Array) return model;
-  if (model.protocol === "file:") return process.getBuiltinModule("node:fs").readFileSync(model);
-  const response = await fetch(model);
-  if (!response.ok) throw new Error(`${model}: ${response.status} ${response.statusText}`);
-  return new Uint8Array(await response.arrayBuffer());
-}

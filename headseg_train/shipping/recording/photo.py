@@ -1,5 +1,6 @@
 """The runtime's `Pyramid` in ONNX."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,48 +9,40 @@ from headseg_runtime.image import geometry
 from headseg_runtime.image.patch import corners_around
 from headseg_runtime.image.pyramid import WIDEST_STEP
 from headseg_runtime.support.onnx_net import color_planes
-from headseg_runtime.support.portable import either, fold
 
 from .pictures import Scaling, warped
-from .tensor import Tensor, ints, joined, number, op, whole
+from .tensor import Tensor, joined, number, op, whole
 
 _POWERS_OF_TWO = 2 ** np.arange(20)
-_ANY_PICTURE = (1, None, None, 3)
 
 
 class RecordedPhoto:
-    """It keeps only the first halving. Each warp shrinks the piece that it needs from there."""
+    """It keeps no halvings. Each warp shrinks the piece that it needs, at a cost that the warp's size sets."""
 
     def __init__(self, image: Tensor) -> None:
         self.image = image
         self.size = number(op("Shape", image))[1::-1]
-        half = np.maximum(np.floor(self.size / 2), 1)
-        self._halved = _resized(_piece(image[None], 0 * half, 2 * half), half)
 
     def color_planes(self, to_image: Any, size: Any, *, grey_outside: bool = False) -> Tensor:
-        limit = np.minimum(geometry.scale_of(to_image) * (2 / WIDEST_STEP), self.size.min())
+        return self.planes(color_planes, to_image, size, zero_outside=grey_outside)
+
+    def planes(self, of: Callable[[Any], Any], to_image: Any, size: Any, *, zero_outside: bool) -> Tensor:
+        """A warp of the planes that `of` makes of a shrunken piece (height, width, channels)."""
+        limit = geometry.scale_of(to_image) * (2 / WIDEST_STEP)
         shrink = np.where(limit >= _POWERS_OF_TWO, _POWERS_OF_TWO, 1).max()
         corners = geometry.transform(to_image, geometry.corners(*size)) / shrink
-        low, high = corners_around(corners, np.floor(self.size / shrink), 2)
-
-        def from_halved() -> Tensor:
-            # Exact for up to two more halvings. Beyond that, 16 of a cell's pixels stand for all.
-            sizes = ((high - low) * np.array([[2], [1]]))[shrink > np.array([4, 2])]
-            piece = _piece(self._halved, low * (shrink / 2), high * (shrink / 2))
-            return fold(lambda picture, size: (_resized(picture, size), False), sizes, piece)
-
-        level: Any = either(shrink > 1, from_halved, lambda: _piece(self.image[None], low, high)).without_batch()
+        # A strip stays one pixel thick.
+        low, high = corners_around(corners, np.maximum(np.floor(self.size / shrink), 1), 2)
+        # Exact for up to two halvings. Beyond that, 16 of a cell's pixels stand for all.
+        rows_apart = np.maximum(np.floor(np.minimum(shrink, self.size[1]) / 4), 1) * np.array([0, 1])
+        bounds = (low * shrink + np.floor(rows_apart / 2), high * shrink, (2, 1), np.maximum(rows_apart, 1))
+        dims = (1, None, None, self.image.dims[2])
+        level = op("Slice", self.image[None], *map(whole, bounds), dims=dims)
+        for sides in ((high - low) * np.minimum(shrink, 2), high - low):
+            shape = whole(joined([[1], sides[::-1], op("Shape", self.image)[2:]]))
+            level = op("Resize", level, None, None, shape, mode="linear", dims=dims)
         if isinstance(to_image, Scaling):
             to_level: Any = Scaling(to_image.factor / shrink, to_image.origin / shrink - low)
         else:
             to_level = geometry.scaling(1 / shrink, -low) @ to_image
-        return warped(color_planes(level), to_level, size, zero_outside=grey_outside)
-
-
-def _piece(picture: Tensor, low: Any, high: Any) -> Tensor:
-    return op("Slice", picture, whole(low), whole(high), ints(2, 1), dims=_ANY_PICTURE)
-
-
-def _resized(picture: Tensor, size: Any) -> Tensor:
-    shape = whole(joined([[1], size[::-1], [3]]))
-    return op("Resize", picture, None, None, shape, mode="linear", dims=_ANY_PICTURE)
+        return warped(of(level.without_batch()), to_level, size, zero_outside=zero_outside)

@@ -48,7 +48,7 @@ def agreement(session, segmenter, photos):
 
 def test_it_is_small_and_standard_and_says_what_it_is(default_file, segmenter):
     model = onnx.load(default_file)
-    onnx.checker.check_model(model)
+    onnx.checker.check_model(model, full_check=True)
     assert default_file.stat().st_size < 8_000_000
     assert [opset.domain for opset in model.opset_import] == [""]
     facts = {entry.key: entry.value for entry in model.metadata_props}
@@ -124,7 +124,7 @@ def test_the_built_in_pictures_show_what_they_are_named_for(segmenter):
 def test_a_bundle_that_cannot_be_a_graph_says_why(color_bundle):
     for command in (("export", color_bundle, "heads.onnx"), ("package", color_bundle, "--npm")):
         assert "it has no network" in train(*command, status=2)
-    assert "It cannot work alone" in train("package", color_bundle)
+    assert "It cannot work alone" in train("package", color_bundle, "--version", "1")
 
 
 def test_it_follows_a_change_to_the_runtime(segmenter, monkeypatch):

@@ -1,5 +1,7 @@
 import importlib.metadata
 import io
+import subprocess
+import sys
 import tomllib
 import zipfile
 from pathlib import Path
@@ -10,7 +12,7 @@ from PIL import Image
 
 from tests.commands import ROOT, train
 from tests.drawn import iou
-from tests.london import FRONT, SINGLES
+from tests.london import FRONT, SINGLES, TWO
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,9 @@ FORMS = {
     "16-bit grey": lambda image: saved(Image.fromarray(np.asarray(image.convert("L")) * np.uint16(257)), "PNG"),
     "a palette": lambda image: saved(image.quantize(), "PNG"),
     "CMYK": lambda image: saved(image.convert("CMYK"), "JPEG", quality=95),
+    "a JPEG without its end": lambda image: saved(image, "JPEG", quality=95)[:-2],
+    "a 16-bit array": lambda image: np.asarray(image) * np.uint16(257),
+    "a bytearray": lambda image: bytearray(saved(image, "PNG")),
     "an open file": lambda image: io.BytesIO(saved(image, "WEBP", lossless=True)),
 }
 
@@ -75,9 +80,57 @@ def test_a_files_metadata_counts_as_in_headseg(heads):
     assert Image.open("a.png").info["dpi"] == pytest.approx((240, 240), abs=0.1)
     with pytest.raises(ValueError, match="2 frames"):
         heads.cutout(saved(photo, "GIF", save_all=True, append_images=[photo.rotate(90)]))
-    assert "headseg_runtime" not in Path(heads.__file__).read_text() + Path(heads.metadata.__file__).read_text()
+    assert not any("headseg_runtime" in path.read_text() for path in Path(heads.__file__).parent.rglob("*.py"))
 
 
 def test_no_face(heads):
     with pytest.raises(heads.NoFaceError):
         heads.cutout(Image.new("RGB", (99, 70)))
+
+
+def test_a_face_under_transparent_pixels_is_not_seen(heads, segmenter):
+    rgba = np.array(Image.open(TWO).convert("RGBA"))
+    larger, smaller = segmenter.segment_all(TWO)
+    rgba[larger.mask, 3] = 0
+    assert iou(np.asarray(heads.cutout(rgba))[..., 3] > 127, smaller.alpha > 0.5) > 0.95
+
+
+def test_it_has_headsegs_limits(heads):
+    with pytest.raises(ValueError, match="32000 pixels a side"):
+        heads.cutout(np.zeros((1, 40_000, 3), np.uint8))
+
+
+MEMORY = """
+import sys, numpy, PIL.Image, tried_heads
+def megabytes(name):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(name)) / 1000
+photo = PIL.Image.open(sys.argv[1])
+tried_heads.cutout(photo)
+before = megabytes("VmRSS")
+for shape in (1, 32_000, 3), (32_000, 1, 3):
+    try:
+        tried_heads.cutout(numpy.zeros(shape, numpy.uint8))
+    except tried_heads.NoFaceError:
+        print(megabytes("VmHWM") - before)
+tried_heads.cutout(photo.resize((4000, 4000)))
+print(megabytes("VmRSS") - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_strip_takes_little_memory_and_a_large_photo_keeps_little(heads):
+    printed = subprocess.check_output([sys.executable, "-c", MEMORY, FRONT], cwd=Path(heads.__file__).parents[1])
+    wide, tall, kept = map(float, printed.split())
+    assert max(wide, tall, kept) < 100
+
+
+def test_it_carries_the_licence_and_the_card(heads, segmenter):
+    [wheel] = importlib.metadata.distributions(path=[str(Path(heads.__file__).parents[1])])
+    assert wheel.metadata.get_all("License-File") == ["LICENSE", "card.md"]
+    assert wheel.read_text("licenses/LICENSE").endswith((ROOT / "LICENSE").read_text())
+    assert wheel.read_text("licenses/card.md") == segmenter.bundle.card
+
+
+def test_a_bundle_file_needs_a_version(color_bundle):
+    assert "give --version" in " ".join(train("package", color_bundle, status=2).split())
+    assert "-1.10-" in train("package", color_bundle, "--version", "1.10", "--json")["file"]
