@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 
-import numpy as np
-
 from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.errors import AnnotationError, SettingsError
 from headseg_runtime.network.head_network import HeadNetwork
@@ -143,6 +141,7 @@ class NetworkMaker:
 
         network, detector, training = start.network, start.detector, self.settings.training
         learnt, spared, is_new = portraits[:count], portraits[count:], network is None
+        pixels: list[Pixels] = []
         if network:
             learnt = with_reminders(learnt, network, self.workers)
             # Training teaches the row for head to leave parts out, so no rule does.
@@ -153,11 +152,14 @@ class NetworkMaker:
         trainer = Trainer([*learnt, *spared], self.extra, training, spared=len(spared))
         # A network keeps the prior that its last layer was fitted with.
         prior = network.prior if network else start.polar.prior_image
-        network, curve = trainer.head_network(prior, self.settings.network, network)
+        trained, curve = trainer.head_network(prior, self.settings.network, network)
         verb = "trained" if is_new else "fine-tuned"
         sentences = [f"{verb} on {count} head{'s' * (count != 1)}" + f", and validated on {len(spared)}" * bool(spared)]
-        if (base := start.network) and not base.without and np.array_equal(network.last_layer, base.last_layer):
-            network, sentences = base, ["kept the base's weights, since no step of fine-tuning validated better"]
+        if trained is network:
+            kept = "only refitted the last layer" if pixels else "kept the base's weights"
+            sentences = [f"{kept}, since no step of fine-tuning validated better"]
+            if start.network and not pixels:
+                trained = start.network  # with its rule for the parts that it leaves out
         if training.detector or (is_new and self.extra.faces and self.extra.backgrounds):
             # Photos that the base is compared on must be new to the detector too.
             teaching = replace(trainer, portraits=learnt, spared=0) if self.base else trainer
@@ -167,7 +169,7 @@ class NetworkMaker:
         elif not is_new and (lesson := DetectorLesson.if_needed(detector, learnt)):
             detector = lesson.taught(learnt, training.seed, self.workers)
             sentences.append("adapted the detector, which was unsure of these faces")
-        return _Outcome(replace(start, network=network, detector=detector), sentences, curve=curve)
+        return _Outcome(replace(start, network=trained, detector=detector), sentences, curve=curve)
 
     def _adapted(self, start: Bundle) -> _Outcome:
         given, samples = start.network, self._samples()[-MOST_PHOTOS:]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -52,15 +52,22 @@ class Schedule:
     """Whether the weights at the start are kept if none validate better."""
 
 
+class Run(NamedTuple):
+    curve: tuple[CurvePoint, ...]
+    kept_start: bool
+
+
 class _BestAverage(nn.Module):
     """A running average of a model's weights, and the one among those that has scored best."""
 
     score: torch.Tensor
+    step: torch.Tensor
 
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.running, self.best = copy.deepcopy(model).eval(), copy.deepcopy(model).eval()
         self.register_buffer("score", torch.tensor(-np.inf))
+        self.register_buffer("step", torch.tensor(-1))
 
     def add(self, model: nn.Module, share: float) -> None:
         means, weights = (
@@ -69,10 +76,11 @@ class _BestAverage(nn.Module):
         )
         get_ema_multi_avg_fn(1 - share)(means, weights, None)
 
-    def judge(self, validate: Callable[[nn.Module], float]) -> float:
+    def judge(self, validate: Callable[[nn.Module], float], step: int) -> float:
         if (score := validate(self.running)) >= self.score:
             self.best.load_state_dict(self.running.state_dict())
             self.score.fill_(score)
+            self.step.fill_(step)
         return score
 
 
@@ -82,7 +90,7 @@ def train(
     schedule: Schedule,
     checkpoint: Path,
     validate: Callable[[nn.Module], float] | None = None,
-) -> list[CurvePoint]:
+) -> Run:
     """Trains `model` in place. A batch depends on the seed and the step alone, so a resumed run is the same run.
 
     With `validate`, the result is the average of weights that it scored highest.
@@ -94,7 +102,7 @@ def train(
     in_bfloat16 = _has_fast_bfloat16(device)
     optimizers = make_optimizers(model, encoder_pace, torch.bfloat16 if in_bfloat16 else torch.float32)
     done, average = 0, _BestAverage(model).to(device)
-    curve = [CurvePoint(step=0, loss=None, iou=round(average.judge(validate), 4) if validate else None)]
+    curve = [CurvePoint(step=0, loss=None, iou=round(average.judge(validate, 0), 4) if validate else None)]
     if not schedule.may_keep_start:
         average.score.fill_(-np.inf)
     losses: list[float] = []
@@ -128,7 +136,7 @@ def train(
             looks_back = step + 1 if schedule.averages_all else max(min(step / 4, _AVERAGED * steps), 1)
             average.add(model, 1 / looks_back)
         if (step + 1) * _POINTS // steps > step * _POINTS // steps:
-            score = round(average.judge(validate), 4) if validate else None
+            score = round(average.judge(validate, step + 1), 4) if validate else None
             curve.append(CurvePoint(step=step + 1, loss=round(float(np.mean(losses)), 4), iou=score))
             losses.clear()
             if validate:
@@ -143,7 +151,7 @@ def train(
     if validate:
         model.load_state_dict(average.best.state_dict())
     model.cpu().eval()
-    return curve
+    return Run(tuple(curve), kept_start=int(average.step) == 0)
 
 
 def _in_words(point: CurvePoint) -> str:

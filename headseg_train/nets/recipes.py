@@ -59,7 +59,7 @@ class Trainer:
     def head_network(
         self, prior: PriorImage, shape: NetworkSettings, base: HeadNetwork | None
     ) -> tuple[HeadNetwork, tuple[CurvePoint, ...]]:
-        """Fine-tunes `base`, or without one trains from the start."""
+        """Fine-tunes `base`, or without one trains from the start. Gives `base` itself if nothing validated better."""
         torch.manual_seed(self.settings.seed)
         model = HeadNet.of(base) if base else HeadNet.untrained()
         count = len(self.portraits)
@@ -91,7 +91,9 @@ class Trainer:
         has_parts, has_body = knew[0] or any(one.parts.any() for one in learnt), knew[1] or examples.show_bodies
         # A row that the base lacks is blank at the start, which the score of the head would not show.
         schedule = replace(schedule, may_keep_start=base is not None and knew == (has_parts, has_body, learns_veto))
-        curve = self._run(model, task, schedule, identity, validate)
+        curve, kept_start = self._run(model, task, schedule, identity, validate)
+        if base and kept_start:
+            return base, curve
 
         features = head_network.features_net(to_onnx(model.features, crop.PLANES, head_network.OUTPUTS))
         rows = model.last_layer.detach().numpy()
@@ -104,7 +106,7 @@ class Trainer:
             person_row=rows[PERSON] if has_body else None,
             human_row=rows[HUMAN] if learns_veto else None,
         )
-        return network, tuple(curve)
+        return network, curve
 
     def detector(self, base: Detector | None) -> Detector:
         """Fine-tunes `base`, or without one trains from the start."""
@@ -152,16 +154,16 @@ class Trainer:
             raise SettingsError("the matting network needs annotated photos both with and without `training.mattes`")
         task = MatteTask(mattes, real, _evenly_mixed(self.extra.load_backgrounds(), self.extra.load_negatives()))
         fine, identity = replace(task, is_fine=True), [steps, light, start and digest_of(start)]
-        last, taught_by = fine, [digest_of(network.net.model)]
+        mentor, taught_by = None, list[object]([digest_of(network.net.model)])
         if light:
             # An npm package must cut as the runtime does.
             mentor, full = MatteNet().eval(), matting.matting_net().model
             load_weights(mentor, full)
-            last, taught_by = replace(fine, mentor=mentor), [*taught_by, digest_of(full)]
+            taught_by.append(digest_of(full))
         rounds: list[tuple[str, loop.Task, int, list[object]]] = [
             ("edges", task, 16, []),
             ("loose hair", fine, 16, []),
-            ("real masks", MistakesTask(last, network), 16 // PIECES, [*taught_by]),
+            ("real masks", MistakesTask(replace(fine, mentor=mentor), network), 16 // PIECES, taught_by),
         ]
         for number, (title, lessons, batch_size, also) in list(enumerate(rounds))[2 if start else 0 :]:
             schedule = loop.Schedule(
@@ -204,7 +206,7 @@ class Trainer:
         schedule: loop.Schedule,
         identity: list[object],
         validate: Callable[[torch.nn.Module], float] | None = None,
-    ) -> list[CurvePoint]:
+    ) -> loop.Run:
         """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
         recipe = [code_digest(__name__), torch.__version__, *astuple(schedule), self.settings.encoder]
         data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]

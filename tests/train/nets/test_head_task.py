@@ -104,5 +104,6 @@ def test_training_that_only_does_harm_can_keep_its_start(tmp_path, may_keep_star
     model = torch.nn.Conv2d(16, 16, 1)
     torch.nn.init.zeros_(model.bias)
     schedule = loop.Schedule("", 40, 2, 0.02, may_keep_start=may_keep_start)
-    loop.train(model, Drift(), schedule, tmp_path / "a.pt", lambda one: -one.bias[0].item())
+    run = loop.train(model, Drift(), schedule, tmp_path / "a.pt", lambda one: -one.bias[0].item())
+    assert run.kept_start is may_keep_start
     assert (model.bias[0].item() == 0) is may_keep_start

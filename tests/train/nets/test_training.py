@@ -123,6 +123,20 @@ def test_finetune_keeps_a_base_that_it_made_worse(walls, base, reason):
     assert Segmenter.load("latest").bundle.network.net.model == Segmenter.load(base).bundle.network.net.model
 
 
+def test_a_base_that_finetune_keeps_still_leaves_out_its_parts():
+    module("torch")
+    copy_annotated(SINGLES[:2], "neckless")
+    Path("neckless.toml").write_text('[labels]\nignore = ["neck", "body"]')
+    train("build", "neckless", "--config", "neckless.toml")
+    base = Segmenter.load("latest").bundle.network
+    assert base.without
+    for seed in range(10):
+        astronaut_variant(seed).save(Path("annotations"), f"a{seed}")
+    Path("headseg.toml").write_text("[training]\nsteps = 1\nbatch_size = 2\nlearning_rate = 10")
+    assert "no step of fine-tuning validated better" in train("build", "--network", "finetune", "--base", "latest")
+    assert Segmenter.load("latest").bundle.network.without == base.without
+
+
 def test_the_detector_is_fine_tuned_on_request(walls, segmenter):
     module("torch")
     copy_annotated([photo for photo in SINGLES if photo != FRONT], "annotations")
