@@ -1,8 +1,8 @@
 """One segmented head."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,12 @@ class Head:
     _corrections: Corrections = field(default_factory=Corrections, repr=False)
     _bare: Head | None = field(default=None, repr=False)
     """If this has shoulders, the head that it was before."""
+    track: int | None = None
+    """In a clip, the number that stays with this person."""
+    _steady_matte: Callable[[Hashable, Patch, Callable[[], np.ndarray]], np.ndarray] | None = field(
+        default=None, repr=False
+    )
+    """In a clip, it gets the kind of cutout, its mask, and a function that mattes it anew."""
 
     @property
     def eyes(self) -> np.ndarray:
@@ -98,9 +104,9 @@ class Head:
         """uint8, (height, width, 4): the pixels of the plain cutout."""
         region = self.region
         if not (self._corrections.mask or self._parts_left_out or self._bare):
-            return matted(self.photo, self.frame, region, self.neighbours)
+            return self._matted(self.neighbours)
         changed = region.holding(region.values ^ (self._evidence.claim.within(region.box) > NEUTRAL))
-        rgba = matted(self.photo, self.frame, region, [*self.neighbours, changed])
+        rgba = self._matted([*self.neighbours, changed])
         if self._bare:
             # What a correction has added is known, however far away it is.
             fade_out(rgba, self.frame, region, spared=region.holding(region.values & changed.values))
@@ -274,6 +280,11 @@ class Head:
 
     def _corrected(self, region: Patch, **changes: Any) -> Head:
         return replace(self, _corrections=replace(self._corrections, mask=region, row=None, **changes))
+
+    def _matted(self, settled: Sequence[Patch]) -> np.ndarray:
+        make = partial(matted, self.photo, self.frame, self.region, settled)
+        kind = (self.has_shoulders, self._corrections.left_out, bool(self._corrections.mask))
+        return self._steady_matte(kind, self.region, make) if self._steady_matte else make()
 
     def _stroke(self, path: ArrayLike, radius: float) -> Patch:
         return stroke_along(np.reshape(np.array(path, np.float64), (-1, 2)), radius, self.photo.size)

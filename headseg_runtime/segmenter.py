@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from .image.photo import Photo, PhotoSource, read_photo
 from .image.points import checked_box, checked_eyes, checked_point
 from .neighbourhood import Neighbourhood
 from .network.evidence import NetworkEvidence
+from .video.follower import Follower
 
 _NO_FACE = "no face found; if there is one, give its eyes"
 
@@ -67,6 +69,17 @@ class Segmenter:
         """Every head, the largest face first. No two share a pixel."""
         method, photo = self.choose_method(method), read_photo(photo)
         return self._heads(photo, self._faces(photo), method)
+
+    def follow(self, frames: Iterable[PhotoSource], *, method: str | None = None) -> Iterator[list[Head]]:
+        """The heads of each frame of a clip, as `segment_all` gives them, but steady and each with its `track`.
+
+        A frame's heads are yielded before the next frame is asked for, so the frames may come from a camera.
+        """
+        is_photo = isinstance(frames, np.ndarray) and frames.shape[2:] in ((), (3,), (4,))
+        if is_photo or isinstance(frames, str | bytes) or not isinstance(frames, Iterable):
+            raise ArgumentError(f"the frames must be an iterable of photos, not one {type(frames).__name__}")
+        follower = Follower(self.bundle, self._detector, self.choose_method(method))
+        return (follower.heads_in(read_photo(frame)) for frame in frames)
 
     def find_eyes(self, photo: PhotoSource) -> np.ndarray:
         """Those of the largest face, (2, 2), the one on the photo's left first."""

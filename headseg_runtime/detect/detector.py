@@ -97,26 +97,26 @@ class Detector:
         """A table of faces, the largest first. Each search adds smaller ones. `until` gets the table and its step."""
 
         def search_once(found: np.ndarray, step: Any) -> tuple[np.ndarray, Any]:
-            def add_if_face(found: np.ndarray, proposal: np.ndarray) -> tuple[np.ndarray, bool]:
-                is_new = _is_new(proposal, found)
-                return either(is_new, lambda: self._added(photo, proposal, found), lambda: found), False
-
             proposals, is_last = self.propose(photo, step, around), step <= _FINEST_STEP
-            found = fold(add_if_face, proposals[(unit_of(proposals) > _SURE_UNIT * step) | is_last], found)
+            found = self.with_confirmed(photo, proposals[(unit_of(proposals) > _SURE_UNIT * step) | is_last], found)
             return found, is_last | until(found, step)
 
-        steps = array(photo.size).max() / _SEARCH_PIXELS
-        found = fold(search_once, np.maximum(steps, np.minimum(steps[0], _FINEST_STEP)), faces.NONE)
+        found = fold(search_once, search_steps(photo.size), faces.NONE)
         return found[np.argsort(-unit_of(found))]
 
     def propose(
-        self, photo: Pyramid, step: float, around: Box | None = None, least_logit: float = _PROPOSAL_LOGIT
+        self,
+        photo: Pyramid,
+        step: float,
+        around: Box | None = None,
+        least_logit: float = _PROPOSAL_LOGIT,
+        room: float = _SURROUNDINGS,
     ) -> np.ndarray:
         """A table of what looks like a face when the photo is shrunk by `step`, the likeliest first."""
         low, high = np.zeros(2), array(photo.size) / step
         if around is not None:
             corners = np.reshape(around, (2, 2)) / step
-            low, high = np.maximum(corners[0] - _SURROUNDINGS, low), np.minimum(corners[1] + _SURROUNDINGS, high)
+            low, high = np.maximum(corners[0] - room, low), np.minimum(corners[1] + room, high)
         counts, size, first, stride = _tiles(low, high)
 
         def add_tile(proposals: np.ndarray, number: Any) -> tuple[np.ndarray, bool]:
@@ -132,16 +132,27 @@ class Detector:
         proposals = fold(add_tile, count_to(counts[0] * counts[1]), faces.NONE)
         return proposals[np.argsort(-proposals[:, LOGIT])]
 
-    def _added(self, photo: Pyramid, proposal: np.ndarray, found: np.ndarray) -> np.ndarray:
-        """`found` with the proposal's face, if close-ups confirm it."""
+    def settled(self, photo: Pyramid, proposal: np.ndarray) -> np.ndarray:
+        """What close-ups make of a face that is about there. Its logit says whether it is one."""
 
         def look_closely(before: np.ndarray, _: Any) -> tuple[np.ndarray, Any]:
             face = self._close_up(photo, frame_of(before))
             is_settled = (face[LOGIT] > _FACE_LOGIT) & (faces.shift_between(before, face) < _SETTLED)
             return face, is_settled | (face[LOGIT] < _PROPOSAL_LOGIT)
 
-        face = fold(look_closely, range(_CLOSE_UPS), proposal)
-        is_face = (face[LOGIT] > _FACE_LOGIT) & geometry.is_inside(face[ORIGIN], photo.size) & _is_new(face, found)
+        return fold(look_closely, range(_CLOSE_UPS), proposal)
+
+    def with_confirmed(self, photo: Pyramid, proposals: np.ndarray, found: np.ndarray) -> np.ndarray:
+        """`found`, and after it the new faces among the proposals."""
+
+        def add_if_face(found: np.ndarray, proposal: np.ndarray) -> tuple[np.ndarray, bool]:
+            return either(is_new(proposal, found), lambda: self._added(photo, proposal, found), lambda: found), False
+
+        return fold(add_if_face, proposals, found)
+
+    def _added(self, photo: Pyramid, proposal: np.ndarray, found: np.ndarray) -> np.ndarray:
+        face = self.settled(photo, proposal)
+        is_face = (face[LOGIT] > _FACE_LOGIT) & geometry.is_inside(face[ORIGIN], photo.size) & is_new(face, found)
         return np.concatenate([found, face[None][is_face[None]]])
 
     def _close_up(self, photo: Pyramid, face: Frame) -> np.ndarray:
@@ -156,6 +167,12 @@ class Detector:
         return votes.in_full(seen), eye_offsets
 
 
+def search_steps(photo_size: geometry.Size) -> np.ndarray:
+    """By how much each search shrinks the photo. The finest step is repeated to the end."""
+    steps = array(photo_size).max() / _SEARCH_PIXELS
+    return np.maximum(steps, np.minimum(steps[0], _FINEST_STEP))
+
+
 def frames_of(found: np.ndarray, photo_size: tuple[int, int]) -> list[Frame]:
     return [_with_usable_eyes(frame_of(face), photo_size) for face in found]
 
@@ -168,7 +185,7 @@ def _with_usable_eyes(face: Frame, size: tuple[int, int]) -> Frame:
     return replace(face, eyes=np.array(sorted(np.clip(eyes, 0, size).tolist())))
 
 
-def _is_new(face: np.ndarray, found: np.ndarray) -> Any:
+def is_new(face: np.ndarray, found: np.ndarray) -> Any:
     apart = geometry.length(found[:, ORIGIN] - face[ORIGIN])
     return (apart > _SAME_FACE * np.maximum(unit_of(found), unit_of(face))).all()
 

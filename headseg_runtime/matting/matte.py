@@ -45,6 +45,11 @@ def matted(photo: Photo, frame: Frame, mask: Patch, settled: Sequence[Patch] = (
             rgba[window(tile)] = cv2.cvtColor(photo.colors[window(tile)], cv2.COLOR_RGB2RGBA)
         elif not field.is_clear[cells].all():
             rgba[window(tile)] = _edge_tile(photo, line, contrast, field.to_photo, tile)
+    return within_opacity(rgba, photo, box)
+
+
+def within_opacity(rgba: np.ndarray, photo: Photo, box: Box) -> np.ndarray:
+    """Changes a cutout that lies in this box in place, so that it is nowhere more opaque than the photo."""
     if photo.opacity is not None:
         inside, opacity = rgba[window(box)], photo.opacity[window(box)]
         np.minimum(inside[..., 3], opacity, out=inside[..., 3])

@@ -14,23 +14,18 @@ from ..parts import Part
 from .body import NetworkBody
 from .claims import as_bytes, chance_at, claim_of
 from .head_network import HeadNetwork
-from .looking import look_at
+from .looking import HeadLogits, look_at
 
 
-class NetworkEvidence:
-    def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork) -> None:
-        self._photo, self._frame, self._network = photo, frame, network
-        self._seen = look_at(photo, frame, network)
-        if self._seen.of_head.max() <= 0:
-            raise NoFaceError("the network sees no head at the eyes")
+class SeenEvidence:
+    """What follows from a head's logits alone."""
+
+    def __init__(self, seen: HeadLogits, photo_size: geometry.Size) -> None:
+        self._seen, self._photo_size = seen, photo_size
 
     @cached_property
     def claim(self) -> Patch:
-        return claim_of(self._seen.of_head, self._seen.to_photo, self._photo.size)
-
-    @cached_property
-    def body(self) -> NetworkBody:
-        return NetworkBody(self._photo, self._frame, self._network, self._seen)
+        return claim_of(self._seen.of_head, self._seen.to_photo, self._photo_size)
 
     def parts(self, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         of_parts = self._seen.of_parts
@@ -46,3 +41,15 @@ class NetworkEvidence:
 
     def probability(self, points: np.ndarray, lab: np.ndarray) -> np.ndarray:
         return chance_at(points, self._seen.of_head, self._seen.to_photo)
+
+
+class NetworkEvidence(SeenEvidence):
+    def __init__(self, photo: Pyramid, frame: Frame, network: HeadNetwork) -> None:
+        super().__init__(look_at(photo, frame, network), photo.size)
+        self._photo, self._frame, self._network = photo, frame, network
+        if self._seen.of_head.max() <= 0:
+            raise NoFaceError("the network sees no head at the eyes")
+
+    @cached_property
+    def body(self) -> NetworkBody:
+        return NetworkBody(self._photo, self._frame, self._network, self._seen)

@@ -32,30 +32,39 @@ class HeadLogits(NamedTuple):
     to_photo: np.ndarray
 
 
-def look_at(photo: Pyramid, frame: Frame, network: HeadNetwork) -> HeadLogits:
+def _views_of(network: HeadNetwork) -> np.ndarray:
+    """A row for each look that the network may take at a crop: its side in pixels, and 1 if it is in the mirror."""
+    settings = network.settings
+    return np.array([(settings.pixels + change, n % 2) for n, change in enumerate((0, *settings.further_looks))])
+
+
+def look_at(
+    photo: Pyramid, frame: Frame, network: HeadNetwork, views: np.ndarray | None = None, widenings: Any = WIDENINGS
+) -> HeadLogits:
     """A weak face that the network takes for no person's gets no cell of head."""
     rows, may_veto = len(network.last_layer), network.human_row is not None and frame.logit is not None
     if may_veto:
         network = replace(network, last_layer=np.vstack([network.last_layer, network.human_row]))  # type: ignore[list-item]
 
     pixels = network.settings.pixels
-    views = np.array(list(enumerate(pixels + change for change in (0, *network.settings.further_looks))))
+    views = _views_of(network) if views is None else views
+    numbered = np.concatenate([np.arange(len(views))[:, None], views], axis=1)
 
     def look(_: None, widening: float) -> tuple[HeadLogits, Any]:
         crop = Crop(photo, frame, network.settings.span * widening, pixels)
         covered = crop.covered[::2, ::2]
 
         def add_opinion(mean: np.ndarray, view: np.ndarray) -> tuple[np.ndarray, Any]:
-            number, side = view
+            number, side, in_mirror = view
             planes, to_face = (
                 geometry.resized(crop.planes, (side, side)),
                 crop.to_face @ geometry.scaling(pixels / side),
             )
-            logits = network.logits(planes, to_face, in_mirror=number % 2 > 0)
+            logits = network.logits(planes, to_face, in_mirror=in_mirror > 0)
             mean = mean + (geometry.resized(logits, covered.shape) - mean) / (number + 1).astype(np.float32)
-            return mean, _doubt(mean[0], covered) <= _SECOND_LOOK
+            return mean, doubt_of(mean[0], covered) <= _SECOND_LOOK
 
-        logits = fold(add_opinion, views, np.zeros((1, 1, 1), np.float32))
+        logits = fold(add_opinion, numbered, np.zeros((1, 1, 1), np.float32))
         to_face = crop.to_face @ LOGITS_TO_CROP
         of_head = tidied(logits[0], covered, to_face)
         if may_veto:
@@ -63,7 +72,7 @@ def look_at(photo: Pyramid, frame: Frame, network: HeadNetwork) -> HeadLogits:
         seen = HeadLogits(of_head, logits[1:rows], crop.to_photo @ LOGITS_TO_CROP)
         return seen, ~_is_cut_by_crop(seen, photo.size)
 
-    return fold(look, WIDENINGS)
+    return fold(look, widenings)
 
 
 def _is_vetoed(of_human: np.ndarray, to_face: np.ndarray, face_logit: Any) -> Any:
@@ -71,7 +80,7 @@ def _is_vetoed(of_human: np.ndarray, to_face: np.ndarray, face_logit: Any) -> An
     return (face_logit < WEAK_LOGIT) & (on_face.sum() / _ON_FACE.shape[1] + 2 * face_logit < _HUMAN_ENOUGH)
 
 
-def _doubt(logits: np.ndarray, covered: np.ndarray) -> Any:
+def doubt_of(logits: np.ndarray, covered: np.ndarray | bool = True) -> Any:
     """The area that the network expects to get wrong, over the head's."""
     chance = sigmoid(logits) * covered
     return np.minimum(chance, 1 - chance).sum() / np.maximum(chance.sum(), 1)
