@@ -1,11 +1,11 @@
 """Where the shoulders end. Little is known far from the face, so a body fades out along an oval there."""
 
-import cv2
 import numpy as np
 
 from .image import geometry
 from .image.frame import Frame
 from .image.patch import Patch, overlap, warp_into, window
+from .image.pixels import thinned
 
 # In units: the oval's half width and half height. Further down, the network loses track of whose clothes it sees.
 REACH = (7.2, 5.6)
@@ -29,6 +29,11 @@ def eased(share: np.ndarray) -> np.ndarray:
     return np.rint(255 * share * share * (3 - 2 * share)).astype(np.uint8)
 
 
+def left_by_fade(to_face: np.ndarray, size: geometry.Size, frame: Frame) -> np.ndarray:
+    """The 255ths of each pixel's alpha that stay."""
+    return eased((1 - way_out(to_face, size, frame)) / (1 - FADE_FROM))
+
+
 def fade_out(rgba: np.ndarray, frame: Frame, person: Patch, spared: Patch) -> None:
     """Changes a cutout of the photo's size in place, but for the `spared` pixels."""
     left, top, right, bottom = person.box
@@ -38,12 +43,6 @@ def fade_out(rgba: np.ndarray, frame: Frame, person: Patch, spared: Patch) -> No
     assert box
     side = 2.1 * max(REACH)
     to_face = geometry.scaling(side / _CELLS, (frame.centre - side / 2, -side / 2))
-    cells = eased((1 - way_out(to_face, (_CELLS, _CELLS), frame)) / (1 - FADE_FROM))
+    cells = left_by_fade(to_face, (_CELLS, _CELLS), frame)
     share = np.maximum(warp_into(box, cells, frame.to_photo @ to_face), spared.within(box) * np.uint8(255))
     rgba[window(box)] = thinned(rgba[window(box)], share)
-
-
-def thinned(rgba: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """With so many 255ths of each pixel's alpha, and no colour under clear pixels."""
-    alpha = cv2.multiply(cv2.extractChannel(rgba, 3), share, scale=1 / 255)
-    return cv2.insertChannel(alpha, cv2.copyTo(rgba, alpha), 3)

@@ -5,6 +5,8 @@ import numpy as np
 
 from .errors import NoFaceError
 from .head import Head
+from .image import geometry
+from .image.frame import Frame
 from .image.patch import box_around, window
 
 # In units. A point further from every head was meant for one that was not found.
@@ -28,11 +30,15 @@ def head_in(heads: list[Head], corners: np.ndarray) -> Head:
 
 def _gap(head: Head, point: np.ndarray) -> float:
     """In pixels, from the point to the mask; infinite if it is not near."""
-    reach = _NEAR * head.frame.unit
-    box = box_around(point[None], head.photo.size, reach)
+    box = box_around(point[None], head.photo.size, _NEAR * head.frame.unit)
     pixels = cv2.findNonZero(head.mask[window(box)].astype(np.uint8))
-    gap = np.inf if pixels is None else np.hypot(*(pixels.reshape(-1, 2) + np.add(box[:2], 0.5) - point).T).min()
-    return float(gap) if gap <= reach else np.inf
+    return np.inf if pixels is None else float(gap_to(pixels.reshape(-1, 2) + np.add(box[:2], 0.5), point, head.frame))
+
+
+def gap_to(places: np.ndarray, point: np.ndarray, frame: Frame) -> np.ndarray:
+    """The same, given the places (n, 2) of a mask that has some."""
+    gap = geometry.length(places - point).min()
+    return np.where(gap <= _NEAR * frame.unit, gap, np.inf)
 
 
 def _box_iou(corners: np.ndarray, others: np.ndarray) -> float:

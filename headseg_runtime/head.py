@@ -12,7 +12,8 @@ from PIL import Image
 from .bundle.contents import Bundle
 from .bust import fade_out
 from .composing.background import Background
-from .composing.layout import Layout, Size
+from .composing.layout import Layout
+from .composing.options import Size
 from .confidence import confidence, worst_doubt
 from .corrections.corrector import Corrector
 from .corrections.dropped_parts import with_specks, without_parts
@@ -34,7 +35,7 @@ from .person import PersonEvidence
 from .support.odds import sigmoid
 
 # In units below the eyes: a chin lies at about 1.8.
-_BELOW_BEARD = 2.5
+BELOW_BEARD = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +173,7 @@ class Head:
         if self._bundle.knows_parts(self.method):
             return without_parts(region, self._evidence, [Part.neck])
         heights = geometry.pixel_centres(self.frame.from_photo @ region.to_picture, region.size)[1]
-        return region.holding(region.values & (heights < _BELOW_BEARD))
+        return region.holding(region.values & (heights < BELOW_BEARD))
 
     @cached_property
     def face(self) -> Patch:

@@ -1,45 +1,44 @@
 """What goes behind a cutout: a colour, a picture, or the photo blurred."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 from numbers import Integral
+from typing import Literal, Protocol, runtime_checkable
 
-import cv2
 import numpy as np
-from PIL import Image, ImageColor, ImageOps
+from PIL import Image, ImageColor
 
 from ..errors import ArgumentError
-from ..image.photo import PhotoSource, read_photo
-from .blurring import blurred_photo
-from .placement import Placement
-from .subject import Subject
+from ..image.decoding import Source, decoded
 
-type Background = str | tuple[int, ...] | PhotoSource
-# Given the head's alpha in the result, it paints a picture in sRGB: RGB, or RGBA if that is not opaque.
-type Painter = Callable[[Subject, Placement, np.ndarray], Image.Image]
+BLUR: Literal["blur"] = "blur"
 
 
-def painter_of(given: Background | None) -> Painter | None:
+@runtime_checkable
+class _Photo(Protocol):
+    srgb: np.ndarray
+    opacity: np.ndarray | None
+
+
+type Background = str | tuple[int, ...] | Source | _Photo
+# A picture is in sRGB, and is RGB unless it is translucent. A colour is a picture of one pixel.
+type Backdrop = Image.Image | Literal["blur"]
+
+
+def backdrop_of(given: Background | None) -> Backdrop | None:
     """None if nothing is to be seen behind the head."""
     if given is None:
         return None
-    if isinstance(given, str) and given == "blur":
-        return blurred_photo
+    if isinstance(given, str) and given == BLUR:
+        return BLUR
     if isinstance(given, tuple | list) or (isinstance(given, str) and not os.path.isfile(given)):  # noqa: PTH113 (pathlib raises for an overlong name)
         color = (*_color_of(given), 255)[:4]
-        return partial(_flat, color[:3] if color[3] == 255 else color) if color[3] else None
-    photo = read_photo(given)
-    pixels = photo.image if photo.opacity is None else np.dstack([photo.srgb, photo.opacity])
-    return partial(_fitted, Image.fromarray(pixels))
-
-
-def in_front_of(behind: Image.Image, cutout: Image.Image) -> Image.Image:
-    if behind.mode == "RGB":
-        behind.paste(cutout, mask=cutout)
-        return behind
-    pixels = np.asarray(Image.alpha_composite(behind, cutout))
-    return Image.fromarray(cv2.copyTo(pixels, pixels[..., 3]))
+        return Image.new("RGB" if color[3] == 255 else "RGBA", (1, 1), color) if color[3] else None
+    if isinstance(given, _Photo):
+        srgb, opacity = given.srgb, given.opacity
+    else:
+        picture = decoded(given)
+        srgb, opacity = np.asarray(picture.colors) if picture.srgb is None else picture.srgb, picture.opacity
+    return Image.fromarray(srgb if opacity is None else np.dstack([srgb, opacity]))
 
 
 def _color_of(given: str | tuple[int, ...] | list[int]) -> tuple[int, ...]:
@@ -54,11 +53,3 @@ def _color_of(given: str | tuple[int, ...] | list[int]) -> tuple[int, ...]:
             f"a background colour is three whole numbers from 0 to 255, or four with alpha, not {given!r}"
         )
     return tuple(map(int, levels))
-
-
-def _flat(color: tuple[int, ...], subject: Subject, placement: Placement, alpha: np.ndarray) -> Image.Image:
-    return Image.new("RGBA"[: len(color)], placement.size, color)
-
-
-def _fitted(picture: Image.Image, subject: Subject, placement: Placement, alpha: np.ndarray) -> Image.Image:
-    return ImageOps.fit(picture, placement.size)

@@ -1,38 +1,34 @@
 """The stretches along which the photo's edge cuts a person."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from ..support.portable import array
 from .subject import Subject
 
 # In units. Stretches that lie closer, as strands of hair do, are one cut.
 _SAME_CUT = 0.3
 # So many points stand for a cut.
 _POINTS = 16
+_ALONG = np.linspace(0, 1, _POINTS)[:, None]
+# A cut is a row: its two ends in the photo, and the direction in which the person leaves the photo.
+START, END, OUTWARDS = slice(0, 2), slice(2, 4), slice(4, 6)
+_FAR = 1e6
 
 
-@dataclass(frozen=True)
-class Cut:
-    points: np.ndarray
-    """(n, 2) in the photo, evenly from one end to the other."""
-    outwards: np.ndarray
-    """The direction in which the person leaves the photo."""
+def cuts_of(subject: Subject) -> np.ndarray:
+    """A table of them."""
+    rgba, cuts = subject.rgba, []
+    lines = {(0, -1): rgba[0], (0, 1): rgba[-1], (-1, 0): rgba[:, 0], (1, 0): rgba[:, -1]}
+    for outwards, line in lines.items():
+        places = np.concatenate([np.array([[-_FAR]]), np.argwhere(line[:, 3] > 0), np.array([[_FAR]])])
+        is_gap = (places[1:] - places[:-1])[:, 0] > _SAME_CUT * subject.frame.unit + 1
+        firsts, lasts = places[1:][is_gap][:-1], places[:-1][is_gap][1:]
+        corner, along = array(subject.photo.size) * np.maximum(outwards, 0), np.abs(outwards)[::-1]
+        row = [corner + firsts * along, corner + (lasts + 1) * along, firsts * 0 + np.array(outwards)]
+        cuts.append(np.concatenate(row, axis=1))
+    return np.concatenate(cuts)
 
 
-def cuts_of(subject: Subject) -> list[Cut]:
-    alpha, (width, height) = subject.rgba[..., 3], subject.photo.size
-    edges = [
-        (alpha[0], (0, 0), (0, -1)),
-        (alpha[-1], (0, height), (0, 1)),
-        (alpha[:, 0], (0, 0), (-1, 0)),
-        (alpha[:, -1], (width, 0), (1, 0)),
-    ]
-    cuts = []
-    for line, corner, outwards in edges:
-        places = np.flatnonzero(line)
-        runs = np.split(places, np.flatnonzero(np.diff(places) > _SAME_CUT * subject.frame.unit + 1) + 1)
-        for run in filter(len, runs):
-            along = np.linspace(run[0], run[-1] + 1, _POINTS)[:, None] * np.abs(outwards)[::-1]
-            cuts.append(Cut(along + corner, np.array(outwards, float)))
-    return cuts
+def points_of(cuts: np.ndarray) -> np.ndarray:
+    """(..., n, 2) of a cut or a table, evenly from one end to the other."""
+    return cuts[..., None, START] * (1 - _ALONG) + cuts[..., None, END] * _ALONG

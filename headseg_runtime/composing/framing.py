@@ -4,9 +4,11 @@ Lengths are in units, in the upright picture, from the point between the eyes.
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..support.portable import array, fold
 from .ends import WIDEST_GAP
 from .placement import depth_inside
 from .presets import Badge
@@ -33,10 +35,19 @@ _PER_ZOOM, _PER_SHIFT = 0.5, 5.0
 _PER_CUT, _PER_CLEARANCE, _PER_LOSS = 0.2, 0.5, 10.0
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     middle: np.ndarray
-    height: float
+    height: Any
+
+
+class Choice(NamedTuple):
+    """The views among which to choose."""
+
+    heights: np.ndarray
+    usual: Any
+    eyes: np.ndarray
+    """Their usual place at each height, as a share of it from the bottom."""
+    eye_range: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -46,54 +57,60 @@ class Framer:
     chin: np.ndarray
     centre: float
     """The x of the middle of the head."""
-    cuts: list[np.ndarray]
-    """The points of each stretch along which the photo's edge cuts the person."""
-    size: tuple[int, int]
-    is_round: bool
-    border: int
+    cuts: np.ndarray
+    """(cuts, n, 2): the points of each stretch along which the photo's edge cuts the person."""
+    size: np.ndarray
+    is_round: Any
+    border: float
 
-    def sized(self, margin: float) -> View:
-        aspect = self.size[0] / self.size[1]
-        usual = HEIGHT * (1 + 2 * margin) / min(aspect / _WIDTH_PER_HEIGHT, 1)
+    def sized(self, margin: float) -> Choice:
+        sides = self.size / self.size[1]
+        usual = HEIGHT * (1 + 2 * margin) / np.minimum(sides[0] / _WIDTH_PER_HEIGHT, 1)
         # A large hat needs a wider view than the usual one. Twice its size holds it in any oval.
-        widest = 2 * (np.ptp(self.head, axis=0) / (aspect, 1)).max() / max(1 - 2 * self._border_share, 0.25)
-        wider = np.geomspace(usual, max(widest, usual), 2 * _ZOOMS)
-        heights = np.unique([*usual * np.linspace(_CLOSEST, 1, _ZOOMS), *wider])
-        return self._best(heights, usual, 0.5 + _EYES_ABOVE_MIDDLE / heights, (0, 1))
+        extent = self.head.max(axis=0) - self.head.min(axis=0)
+        widest = 2 * (extent / sides).max() / np.maximum(1 - 2 * self._border_share, 0.25)
+        wider = np.exp(np.log(np.maximum(widest / usual, 1)) * np.linspace(0, 1, 2 * _ZOOMS)[1:])
+        heights = usual * np.concatenate([np.linspace(_CLOSEST, 1, _ZOOMS), wider[wider > 1]])
+        return Choice(heights, usual, 0.5 + _EYES_ABOVE_MIDDLE / heights, array((0, 1)))
 
-    def badge(self, badge: Badge) -> View:
+    def badge(self, badge: Badge) -> Choice:
         crown, chin = self.head[:, 1].min(), self.chin[1]
-        shares = np.linspace(badge.head[0] + _HEAD_LEEWAY, badge.head[1] - _HEAD_LEEWAY, _ZOOMS)
-        heights = (chin - crown) / np.append(shares, badge.usual_head)
-        eye_range = (badge.eyes[0] + _EYE_LEEWAY, badge.eyes[1] - _EYE_LEEWAY)
-        return self._best(heights, heights[-1], np.clip(1 - _HEADROOM + crown / heights, *eye_range), eye_range)
+        least, most = badge.head[0] + _HEAD_LEEWAY, badge.head[1] - _HEAD_LEEWAY
+        shares = np.concatenate([least + (most - least) * np.linspace(0, 1, _ZOOMS), array([badge.usual_head])])
+        heights, eye_range = (chin - crown) / shares, array((badge.eyes[0] + _EYE_LEEWAY, badge.eyes[1] - _EYE_LEEWAY))
+        return Choice(heights, heights[-1], np.clip(1 - _HEADROOM + crown / heights, *eye_range), eye_range)
+
+    def best(self, choice: Choice) -> View:
+        sideways, upwards = (grid.ravel() for grid in np.meshgrid(_SIDEWAYS, _UPWARDS))
+
+        def add_best(table: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, bool]:
+            height, usual_eyes = row
+            half, zoom = self.size / (2 * self.size[1]) * height, np.log(height / choice.usual)
+            tried_eyes = np.clip(usual_eyes + upwards, *choice.eye_range)
+            middles = np.stack([self.centre + sideways * 2 * half[0], (tried_eyes - 0.5) * height], axis=1)
+            cost = _PER_ZOOM * zoom * zoom + _PER_SHIFT * (sideways**2 + upwards**2) + self._faults(middles, half)
+            best = np.concatenate([array((cost.min(), height)), middles[(-cost).argmax()]])
+            return np.concatenate([table, best[None]]), False
+
+        table = fold(add_best, np.stack([choice.heights, choice.eyes], axis=1), np.empty((0, 4)))
+        best = table[(-table[:, 0]).argmax()]
+        return View(best[2:], best[1])
 
     @property
     def _border_share(self) -> float:
         return self.border / self.size[1]
 
-    def _best(self, heights: np.ndarray, usual: float, eyes: np.ndarray, eye_range: tuple[float, float]) -> View:
-        """`eyes` is their usual place at each height, as a share of it from the bottom."""
-        sideways, upwards = (grid.ravel() for grid in np.meshgrid(_SIDEWAYS, _UPWARDS))
-        costs, views = [], []
-        for height, usual_eyes in zip(heights, eyes, strict=True):
-            half = np.divide(self.size, 2 * self.size[1]) * height
-            tried_eyes = np.clip(usual_eyes + upwards, *eye_range)
-            middles = np.column_stack([self.centre + sideways * 2 * half[0], (tried_eyes - 0.5) * height])
-            cost = _PER_ZOOM * np.log(height / usual) ** 2 + _PER_SHIFT * (sideways**2 + upwards**2)
-            cost += self._faults(middles, half)
-            costs.append(cost.min())
-            views.append(View(middles[cost.argmin()], float(height)))
-        return views[int(np.argmin(costs))]
-
     def _faults(self, middles: np.ndarray, half: np.ndarray) -> np.ndarray:
         def depth(points: np.ndarray) -> np.ndarray:
             return depth_inside(points - middles[:, None], half, is_round=self.is_round)
+
+        def add_shown(shown: np.ndarray, cut: np.ndarray) -> tuple[np.ndarray, bool]:
+            # A cut that lies deeper fades out wherever it is, so moving would gain nothing.
+            return shown + np.clip(depth(cut).max(axis=1), 0, WIDEST_GAP), False
 
         height = 2 * half[1]
         room = depth(self.head).min(axis=1) - self._border_share * height
         neck = depth(self.chin[None])[:, 0]
         lacking = np.maximum(_CLEARANCE * height - room, 0) + np.maximum(_NECK - neck, 0)
-        # A cut that lies deeper fades out wherever it is, so moving would gain nothing.
-        shown = sum(np.clip(depth(cut).max(axis=1), 0, WIDEST_GAP) for cut in self.cuts)
+        shown = fold(add_shown, self.cuts, neck * 0)
         return _PER_CUT * shown + _PER_CLEARANCE * lacking + _PER_LOSS * np.maximum(-room, 0)

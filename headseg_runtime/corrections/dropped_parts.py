@@ -22,5 +22,5 @@ def without_parts(mask: Patch, evidence: Evidence, dropped: Collection[int]) -> 
 def with_specks(head: Patch, part: np.ndarray, unit: float) -> Patch:
     """These pixels of a head, and the specks that would float free without them."""
     rest = head.values & ~part
-    solid = pieces_with(rest, shrunk(rest, round(_SPECK * unit)))
+    solid = pieces_with(rest, shrunk(rest, np.rint(_SPECK * unit)))
     return head.holding(part | (pieces_with(rest & ~solid, grown(part, 1)) & solid.any()))

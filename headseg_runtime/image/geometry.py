@@ -57,6 +57,12 @@ def corners(width: float, height: float) -> np.ndarray:
     return _UNIT_SQUARE * array((width, height))
 
 
+@primitive
+def middle_of(points: np.ndarray) -> np.ndarray:
+    """That of the smallest circle around them."""
+    return np.array(cv2.minEnclosingCircle(points.astype(np.float32))[0])
+
+
 def is_inside(points: np.ndarray, size: Size) -> np.ndarray:
     x, y = points[..., 0], points[..., 1]
     return (x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1])
@@ -67,6 +73,11 @@ def pixel_centres(to_other: np.ndarray, size: Size) -> np.ndarray:
     across, down, origin = to_other[:2].T[..., None, None].astype(np.float32)
     columns, rows = (count_to(side).astype(np.float32) + 0.5 for side in size)
     return (across * columns + origin) + down * rows[:, None]
+
+
+def pixel_grid(to_other: np.ndarray, size: Size) -> np.ndarray:
+    """The same as points: (height, width, 2)."""
+    return np.stack(tuple(pixel_centres(to_other, size)), axis=-1)
 
 
 # OpenCV puts a pixel's centre on the whole number.

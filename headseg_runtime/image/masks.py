@@ -60,6 +60,31 @@ def pieces_with(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     return np.bincount(pieces[mask & seeds], minlength=count).astype(bool)[pieces]
 
 
+@primitive
+def averaged(image: np.ndarray, by: float) -> np.ndarray:
+    """The mean of the values up to `by` rows and columns away."""
+    return cv2.blur(image, (2 * int(by) + 1,) * 2)
+
+
+@primitive
+def distance_to(mask: np.ndarray, reach: float) -> np.ndarray:
+    """Each pixel's from the nearest one of the mask. Beyond `reach`, it may be any greater number."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+@primitive
+def hull_of(mask: np.ndarray) -> np.ndarray:
+    """The (x, y) of pixels that span its convex hull, if it has any."""
+    rims, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.convexHull(np.vstack(rims)).reshape(-1, 2).astype(float) if rims else np.empty((0, 2))
+
+
+@primitive
+def running_lead(ayes: np.ndarray, noes: np.ndarray) -> np.ndarray:
+    """By how many pixels the one mask is ahead of the other, from the start of each row."""
+    return np.cumsum(ayes.view(np.int8) - noes.view(np.int8), axis=1, dtype=np.int16)
+
+
 def depth_of(mask: np.ndarray) -> np.ndarray:
     """Each pixel's distance from the nearest one on the other side of the mask's edge."""
     inside, outside = (cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, 3) for side in (mask, ~mask))

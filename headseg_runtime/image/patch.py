@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..support.portable import array
+from ..support.portable import array, primitive
 from . import geometry
 
 type Box = tuple[int, int, int, int]
@@ -43,7 +43,7 @@ class Patch:
     def within(self, box: Box) -> np.ndarray:
         """The values in another rectangle."""
         left, top, right, bottom = box
-        values = np.zeros((bottom - top, right - left), self.values.dtype)
+        values = np.zeros((bottom - top, right - left, *self.values.shape[2:]), self.values.dtype)
         if shared := overlap(box, self.box):
             values[window(shared, left, top)] = self.values[window(shared, self.left, self.top)]
         return values
@@ -61,6 +61,18 @@ class Patch:
         """The values under a grid of points (rows, columns, 2), as uint8."""
         own = geometry.transform(geometry.scaling(1, (-self.left, -self.top)), points)
         return geometry.nearest(self.values.view(np.uint8), own)
+
+
+@primitive
+def windowed(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Between these corners, and 0 beyond the picture."""
+    return Patch(0, 0, values).within((int(low[0]), int(low[1]), int(high[0]), int(high[1])))
+
+
+@primitive
+def tight_corners(mask: np.ndarray) -> np.ndarray:
+    """(2, 2): the upper left and the lower right one of its box."""
+    return np.reshape(Patch(0, 0, mask).tight_box, (2, 2)).astype(float)
 
 
 def corners_around(points: np.ndarray, size: geometry.Size, margin: float = 0) -> tuple[np.ndarray, np.ndarray]:

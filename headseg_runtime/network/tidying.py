@@ -7,7 +7,7 @@ import numpy as np
 
 from ..image import geometry
 from ..image.masks import grown, pieces_with, shrunk
-from ..support.portable import either
+from ..support.portable import count_to, either
 
 _FROM_NOSE = geometry.scaling(1, (0, -0.5))
 # In units: a piece is a head only if it holds a square that reaches this far from its middle.
@@ -21,7 +21,7 @@ _OVERRULED = np.float32(2)
 
 def tidied(logits: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> np.ndarray:
     """The logits of head, for the piece that holds the nose or lies nearest to it, if there is one."""
-    cell, side = geometry.scale_of(to_face), len(logits)
+    cell, side = geometry.scale_of(to_face), logits.shape[0]
     # The margin lets a head that reaches the photo's edge go on beyond it.
     logits = np.where(grown(covered, 2), logits, -_OVERRULED)
     claimed = logits > 0
@@ -37,11 +37,17 @@ def tidied(logits: np.ndarray, covered: np.ndarray, to_face: np.ndarray) -> np.n
 
     logits = either((claimed ^ main).any(), with_near_pieces, lambda: logits)
     is_open = logits <= 0
-    is_speck = is_open ^ pieces_with(is_open, (logits < _SURE_HOLE) | rim(side))
+    is_speck = is_open ^ pieces_with(is_open, (logits < _SURE_HOLE) | rim_of(is_open))
     return np.where(is_speck, _OVERRULED, logits)
+
+
+def rim_of(square: np.ndarray) -> np.ndarray:
+    places = count_to(square.shape[0])
+    is_end = (places == 0) | (places == square.shape[0] - 1)
+    return is_end[:, None] | is_end
 
 
 @cache
 def rim(side: int) -> np.ndarray:
     """The outermost cells of a square."""
-    return np.pad(np.zeros((side - 2, side - 2), bool), 1, constant_values=True)
+    return rim_of(np.empty((side, side)))

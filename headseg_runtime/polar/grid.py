@@ -10,6 +10,7 @@ import numpy as np
 
 from ..image import geometry
 from ..image.frame import Frame
+from ..image.masks import running_lead
 from ..settings import PolarSettings
 
 # The values of a trimap.
@@ -55,8 +56,7 @@ def radii_of(is_head: np.ndarray, known: np.ndarray, polar: PolarSettings) -> tu
 
     A cut with only unknown cells just beyond it, as at the photo's edge, is no more than a lower bound.
     """
-    votes = (is_head.view(np.int8) * np.int8(2) - np.int8(1)) * known
-    totals = np.cumsum(votes, axis=1, dtype=np.int16)
+    totals = running_lead(is_head & known, ~is_head & known)
     cells = np.where(totals.max(axis=1) > 0, totals.argmax(axis=1) + 1, 0)
     seen = known[np.arange(polar.angles), np.minimum(cells + 1, polar.radii - 1)]
     return cells * cell_length(polar), seen

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..support.portable import either, solved
+
 
 @dataclass(frozen=True)
 class ShapeModel:
@@ -17,12 +19,15 @@ class ShapeModel:
 
     def project(self, radii: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
         """The weights of the nearest shape (eq. 6), judged on the `known` rays alone."""
-        if known is None or known.all():
-            return self.components @ (radii - self.mean)
-        seen = self.components[:, known]
-        # Without this pull towards the mean, the unseen rays could go anywhere.
-        pull = np.diag((0.5 / np.maximum(self.deviations, 1e-3)) ** 2)
-        return np.linalg.solve(seen @ seen.T + pull, seen @ (radii - self.mean)[known])
+        offsets = radii - self.mean
+
+        def from_some() -> np.ndarray:
+            seen = self.components * known
+            # Without this pull towards the mean, the unseen rays could go anywhere.
+            pull = np.diag((0.5 / np.maximum(self.deviations, 1e-3)) ** 2)
+            return solved(seen @ seen.T + pull, seen @ offsets)
+
+        return either(known is None or known.all(), lambda: self.components @ offsets, from_some)
 
     def instance(self, weights: np.ndarray) -> np.ndarray:
         return self.mean + weights @ self.components
@@ -32,7 +37,5 @@ class ShapeModel:
 
     def misfit(self, radii: np.ndarray, known: np.ndarray) -> float:
         """The mean distance from the nearest plausible shape, in eye distances."""
-        if not known.any():
-            return 0.0
         weights = np.clip(self.project(radii, known), -3 * self.deviations, 3 * self.deviations)
-        return float(np.abs(self.instance(weights) - radii)[known].mean())
+        return (np.abs(self.instance(weights) - radii) * known).sum() / np.maximum(known.sum(), 1)

@@ -50,3 +50,9 @@ def array(numbers: Any) -> np.ndarray:
 @primitive
 def count_to(end: Any) -> np.ndarray:
     return np.arange(int(end))
+
+
+@primitive
+def solved(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """What a positive definite matrix takes to the vector `right`."""
+    return np.linalg.solve(matrix, right)
