@@ -50,7 +50,7 @@ class Follower:
                 try:
                     self._look(store, alias, done)
                 except (HeadsegError, OSError) as error:
-                    if self.problem != (problem := describe_failure(error)):
+                    if self.problem != (problem := describe_failure(error)) and not done.is_set():
                         log.warning("Keeping %s: %s", self._digest[:12], problem)
                     self.problem = problem
 

@@ -93,7 +93,7 @@ class Exchange:
 
     async def _discard_upload(self) -> None:
         """Many clients read nothing until they have sent everything, and would see a reset in place of the refusal."""
-        with suppress(TimeoutError, ClientGone):
+        with suppress(TimeoutError, ClientGone, asyncio.CancelledError):
             async with asyncio.timeout(self._limits.patience):
                 while self._is_unread:
                     await self._next_piece()
