@@ -28,11 +28,15 @@ _PHOTOS = 20
 _ROUNDS = 3
 _CLIENTS_PER_WORKER = 4
 _OVERLOAD_CLIENTS_PER_WORKER = 32
+# In turns. All but the first need no matte, which keeps the long run short.
+_MIXED_PATHS = "/cutout /cutout?output=mask /heads /cutout?output=parts"
 _WRK_SCRIPT = """
 local requests, sent = {}, 0
 function init(files)
   for _, file in ipairs(files) do
-    table.insert(requests, wrk.format("POST", nil, nil, io.open(file, "rb"):read("*a")))
+    for path in string.gmatch("%s", "%%S+") do
+      table.insert(requests, wrk.format("POST", path, nil, io.open(file, "rb"):read("*a")))
+    end
   end
 end
 function request()
@@ -62,11 +66,11 @@ class Service:
     process: psutil.Process
     address: str
 
-    def load(self, photos: list[Path], clients: int, seconds: int, pause_milliseconds: int = 0) -> Load:
+    def load(self, photos: list[Path], clients: int, seconds: int, paths: str = "/cutout", pause_ms: int = 0) -> Load:
         script = photos[0].with_name("load.lua")
-        script.write_text(_WRK_SCRIPT % pause_milliseconds)
+        script.write_text(_WRK_SCRIPT % (paths, pause_ms))
         options = ["-t1", f"-c{clients}", f"-d{seconds}", "--timeout=30", f"--script={script}"]
-        command = ["wrk", *options, f"{self.address}/cutout", "--", *map(str, photos)]
+        command = ["wrk", *options, self.address, "--", *map(str, photos)]
         return Load(*json.loads(subprocess.run(command, capture_output=True, check=True).stderr))
 
     @property
@@ -148,7 +152,7 @@ def rates(service: Service, photos: list[Path], bundle: str, cores: int, seconds
 def overload(service: Service, photos: list[Path], cores: int, seconds: int) -> None:
     """Each client pauses for 0.1 s between requests. Most answers are refusals, so the median is a refusal's."""
     clients = _OVERLOAD_CLIENTS_PER_WORKER * cores
-    load = service.load(photos, clients, seconds, pause_milliseconds=100)
+    load = service.load(photos, clients, seconds, pause_ms=100)
     row = [clients, round(load.answered / load.seconds), round(load.refused / load.seconds), load.lost]
     header = ["clients", "answered a second", "refused a second", "lost", "median ms"]
     print_table(header, [[*row, f"{load.median_milliseconds:.1f}"]])
@@ -158,15 +162,15 @@ def memory(service: Service, photos: list[Path], cores: int, requests: int) -> N
     rows, count, failed = [], 0, 0
     for mark in np.linspace(0, requests, 11)[1:]:
         while count < mark:
-            load = service.load(photos, _CLIENTS_PER_WORKER * cores, 2)
+            load = service.load(photos, _CLIENTS_PER_WORKER * cores, 2, _MIXED_PATHS)
             assert load.answered, load
             count, failed = count + load.answered, failed + load.refused + load.lost
         rows.append([count, failed, *service.megabytes])
-    print_table(["requests of 256 px", "failed", "MB of the server", f"MB of its {cores} workers"], rows)
+    print_table(["mixed requests of 256 px", "failed", "MB of the server", f"MB of its {cores} workers"], rows)
 
 
 def main() -> None:
-    options = arguments(__doc__, requests={"type": int, "default": 10_000}, seconds={"type": int, "default": 5})
+    options = arguments(__doc__, requests={"type": int, "default": 10_000}, seconds={"type": int, "default": 4})
     cores = joblib.cpu_count()
     with tempfile.TemporaryDirectory() as folder, serving(options.bundle) as service:
         large, small = (squares(options.data, side, Path(folder)) for side in (512, 256))

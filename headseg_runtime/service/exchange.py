@@ -81,7 +81,9 @@ class Exchange:
         body = answer.body
         self._hold(len(body))
         headers = _HEADERS | answer.headers | {"Content-Type": answer.content_type, "Content-Length": str(len(body))}
-        if self._is_unread:
+        # Under overload, a new connection for each retry would take time from the workers.
+        will_retry = answer.status == Code.busy.status and not self.header("Expect")
+        if self._is_unread and not will_retry:
             headers["Connection"] = "close"
         fields = [(name.encode(), value.encode()) for name, value in headers.items()]
         await self._send({"type": "http.response.start", "status": answer.status, "headers": fields})

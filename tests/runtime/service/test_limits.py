@@ -106,8 +106,12 @@ def test_overload_is_refused_at_once_and_those_admitted_are_answered(service, co
     reply = service.post()
     assert (*reply.refusal, reply.headers["Retry-After"]) == (503, "busy", "1")
     assert service.health["status"] == "ok"
-    worker.resume()
-    assert sorted(Reply.read(connection).status for connection in sent) == [200] * 17 + [503] * 3
+    with service.begin(length=len(PHOTO)) as retrying:
+        assert Reply.read(retrying).status == 503
+        worker.resume()
+        assert sorted(Reply.read(connection).status for connection in sent) == [200] * 17 + [503] * 3
+        retrying.sendall(PHOTO + b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert Reply.read(retrying).status == 200
 
 
 def test_clients_that_have_gone_leave_the_queue(service):
