@@ -32,10 +32,13 @@ _OVERLOAD_CLIENTS_PER_WORKER = 32
 _MIXED_PATHS = "/cutout /cutout?output=mask /heads /cutout?output=parts"
 _WRK_SCRIPT = """
 local requests, sent = {}, 0
-function init(files)
-  for _, file in ipairs(files) do
+function init(names)
+  for _, name in ipairs(names) do
+    local file = io.open(name, "rb")
+    local photo = file:read("*a")
+    file:close() -- wrk cannot use a socket whose number is high
     for path in string.gmatch("%s", "%%S+") do
-      table.insert(requests, wrk.format("POST", path, nil, io.open(file, "rb"):read("*a")))
+      table.insert(requests, wrk.format("POST", path, nil, photo))
     end
   end
 end
