@@ -14,7 +14,6 @@ from functools import cached_property
 
 import psutil
 from PIL import Image
-from urllib3 import encode_multipart_formdata
 
 from tests.commands import ROOT, SCRIPTS
 
@@ -114,11 +113,15 @@ class Service:
         return self.ask("POST", path, photo.read_bytes() if isinstance(photo, os.PathLike) else photo, headers)
 
     def post_form(self, path, fields):
-        parts = [
-            (name, (part.name, part.read_bytes()) if isinstance(part, os.PathLike) else part) for name, part in fields
-        ]
-        body, kind = encode_multipart_formdata(parts)
-        return self.post(path, body, {"Content-Type": kind})
+        """A path is sent as a file, and text or bytes as a plain field."""
+        body = b""
+        for name, part in fields:
+            is_file = isinstance(part, os.PathLike)
+            file_name = f'; filename="{part.name}"' if is_file else ""
+            body += f'--the-boundary\r\nContent-Disposition: form-data; name="{name}"{file_name}\r\n\r\n'.encode()
+            body += (part.read_bytes() if is_file else os.fsencode(part)) + b"\r\n"
+        headers = {"Content-Type": "multipart/form-data; boundary=the-boundary"}
+        return self.post(path, body + b"--the-boundary--\r\n", headers)
 
 
 @contextmanager

@@ -57,11 +57,12 @@ def test_a_client_that_sends_everything_first_gets_the_refusal_too(service):
     assert service.post(photo=PHOTO.ljust(1_000_000, b"\0")).status == 200
 
 
-def test_a_small_file_of_many_pixels_is_refused_before_it_is_decoded(service):
+def test_a_small_file_of_many_pixels_is_refused_before_it_is_decoded(service, tmp_path):
     worker, huge = at_rest(service), blank(12_000, 12_000)
     assert len(huge) < 100_000
     assert service.post(photo=huge).refusal == (413, "too_large")
-    form = [("photo", PORTRAIT), ("background", ("a.png", huge))]
+    (file := tmp_path / "huge.png").write_bytes(huge)
+    form = [("photo", PORTRAIT), ("background", file)]
     assert service.post_form("/cutout", form).refusal == (413, "too_large")
     assert service.workers == [worker]
 
