@@ -27,6 +27,34 @@ class Format(StrEnum):
         return ".jpg" if self is Format.jpeg else f".{self}"
 
 
+class FileFormat(StrEnum):
+    """Those of photos and those of clips. A clip in PNG or JPEG is a folder of pictures."""
+
+    png = "png"
+    webp = "webp"
+    jpeg = "jpeg"
+    gif = "gif"
+    webm = "webm"
+    mov = "mov"
+    mp4 = "mp4"
+
+    @property
+    def suffix(self) -> str:
+        return Format(self).suffix if self.holds_photo else f".{self}"
+
+    @property
+    def holds_photo(self) -> bool:
+        return self.value in Format
+
+    @property
+    def is_movie(self) -> bool:
+        return self in (FileFormat.webm, FileFormat.mov, FileFormat.mp4)
+
+    @property
+    def is_folder(self) -> bool:
+        return self in (FileFormat.png, FileFormat.jpeg)
+
+
 class Without(StrEnum):
     hair = "hair"
     headwear = "headwear"

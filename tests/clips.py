@@ -4,6 +4,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from PIL import Image, ImageSequence
 
 from benchmarks.staging import Actor, placed, staged
 from tests.london import PHOTOS, labelled
@@ -28,3 +29,15 @@ def at(x, y=100, unit=30, speed=0):
 
 def clip(*cast, count=12, size=SIZE, seed=0, **options):
     return list(staged(cast, wall(seed), size, count, **options))
+
+
+def animation(path, staged, **options):
+    first, *others = (Image.fromarray(frame.rgb) for frame in staged)
+    first.save(path, save_all=True, append_images=others, **options)
+    return path
+
+
+def frames_of(path):
+    """Each frame of an animation as RGBA, and its milliseconds."""
+    with Image.open(path) as image:
+        return [(np.asarray(frame.convert("RGBA")), frame.info["duration"]) for frame in ImageSequence.Iterator(image)]

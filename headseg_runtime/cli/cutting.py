@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..choices import FaceMethod, FaceOutput, Flag, Format, Output, Preset, Without
+from ..choices import FaceMethod, FaceOutput, FileFormat, Flag, Output, Preset, Without
 from ..errors import ArgumentError
 from ..results.options import places_in, sides_in
 from .base import BundleOption, Jobs, Json, MethodOption, OutFolder, Overwrite, Scheduler
@@ -14,7 +14,7 @@ Photos = Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_DIR...")]
 
 
 def segment(
-    photos: Photos,
+    photos: Annotated[list[Path], typer.Argument(metavar="PHOTO_CLIP_OR_DIR...")],
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="DIR_OR_FILE", help="Where the results go; - is standard output.")
     ],
@@ -48,7 +48,9 @@ def segment(
         str | None, typer.Option(metavar="COLOUR|FILE|blur", help="What to put behind the head.")
     ] = None,
     border: Annotated[int, typer.Option(metavar="PX", help="A white border, as on a sticker.")] = 0,
-    file_format: Annotated[Format | None, typer.Option("--format", help="By default that of --out, or png.")] = None,
+    file_format: Annotated[
+        FileFormat | None, typer.Option("--format", help="By default that of --out, or png.")
+    ] = None,
     reject: Annotated[list[Flag] | None, typer.Option(help="Skip the heads with this flag; may be repeated.")] = None,
     bundle: BundleOption = "default",
     method: MethodOption = None,
@@ -57,7 +59,7 @@ def segment(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Cut the head out of each photo. - is a photo on standard input."""
+    """Cut the head out of each photo or clip. - is a photo on standard input."""
     from ..composing.layout import Layout
     from ..results.outputs import HeadRenderer
     from ..segmenter import Segmenter
@@ -68,6 +70,7 @@ def segment(
     outputs = tuple(dict.fromkeys(output or [Output.cutout]))
     destination = Destination.of(out, outputs, file_format, every_head=every_head, as_json=as_json)
     planned = destination.plan(photos)
+    clips = destination.clips_among(planned)
     if len(planned) > 1 and (choice or points):
         raise ArgumentError(
             f"--{next(iter(choice | points))} names a place in one photo, and there are {len(planned)} photos"
@@ -83,7 +86,7 @@ def segment(
         segmenter,
         chosen,
         outputs=outputs,
-        file_format=destination.file_format,
+        file_format=destination.photo_format,
         layout=Layout(
             crop=crop,
             margin=margin,
@@ -101,7 +104,12 @@ def segment(
         corrections=points,
         reject=frozenset(reject or ()),
     )
-    destination.fill(planned, render, overwrite, Workers(jobs, scheduler))
+    cutter = None
+    if clips:
+        from ..results.clips import ClipCutter
+
+        cutter = ClipCutter(render, destination.file_format, overwrite)
+    destination.fill(planned, render, overwrite, Workers(jobs, scheduler), clips, cutter)
 
 
 def face(
@@ -117,5 +125,5 @@ def face(
     from ..support.parallel import Workers
     from .destination import Destination
 
-    destination = Destination.of(out, (Output(output),), Format.png)
+    destination = Destination.of(out, (Output(output),), FileFormat.png)
     destination.fill(destination.plan(photos), FaceRenderer(method, output), overwrite, Workers(jobs))

@@ -15,7 +15,9 @@ from ..errors import HeadsegError, PhotoError, describe_failure
 from ..image.photo import Photo, read_photo
 from ..support.files import PHOTO_SUFFIXES, files_under, folded, write_together
 from ..support.parallel import Workers
-from .recognising import is_replaceable, without_results
+from ..video.clip import MOVIE_SUFFIXES
+from ..video.reading import is_clip
+from .recognising import holds_only_frames, is_marked, is_replaceable, without_results
 
 # What a head's number and an output's kind add to a result's name.
 _NUMBER, _KIND = re.compile(r"-\d+$"), re.compile(rf"\.({'|'.join(Output)})$")
@@ -38,11 +40,24 @@ class Rendered:
     """Earlier results for heads that are now gone or rejected."""
 
 
-def plan(inputs: Sequence[Path], folder: Path, suffix: str, *, numbered: bool = False) -> list[Job]:
-    """One job for each photo. Results mirror subfolders, and take longer names only where they would collide."""
+@dataclass(frozen=True)
+class CutClip:
+    facts: dict[str, Any]
+    files: list[Path]
+    outdated: list[Path]
+    """Earlier results for tracks that are now gone."""
+
+
+def plan(
+    inputs: Sequence[Path], folder: Path, suffix: str, *, numbered: bool = False, of_clips: bool = False
+) -> list[Job]:
+    """One job for each photo. Results mirror subfolders, and take longer names only where they would collide.
+
+    In a folder, it looks for photos, or else for clips.
+    """
     jobs: dict[Path, Job] = {}
     for given in inputs:
-        for source, name in _photos(given, folder):
+        for source, name in _sources(given, folder, of_clips):
             jobs.setdefault(source.resolve(), Job(source, folder / name.with_suffix(suffix)))
 
     for group in _colliding(jobs):
@@ -66,10 +81,12 @@ def plan(inputs: Sequence[Path], folder: Path, suffix: str, *, numbered: bool = 
 
 
 def run(
-    jobs: Sequence[Job], render: Callable[[Photo, Job], Rendered], *, overwrite: bool, workers: Workers
+    jobs: Sequence[Job], render: Callable[[Photo, Job], Rendered], *, overwrite: bool, workers: Workers, taken: set[str]
 ) -> Iterator[tuple[Job, Rendered | HeadsegError]]:
-    """Writes all of a photo's results or none, and yields them or the refusal."""
-    taken = {folded(job.source.resolve()) for job in jobs}
+    """Writes all of a photo's results or none, and yields them or the refusal.
+
+    `taken` holds the places of the batch's sources and results, and gets these too.
+    """
     reachable = [
         replace(job, source=workers.reachable(job.source), target=workers.reachable(job.target)) for job in jobs
     ]
@@ -82,21 +99,24 @@ def run(
 
 
 def _stored(result: Rendered, taken: set[str], *, overwrite: bool) -> Rendered:
-    """`taken` holds the places of the batch's photos and results, and gets these too."""
     for target in result.files:
-        if folded(target.resolve()) in taken:
-            raise HeadsegError(f"{target} is one of the photos, or another's result; choose another --out")
-        if target.exists() and not is_replaceable(target):
-            what = "no untouched draft" if target.suffix == ".json" else "not marked as headseg's"
-            raise HeadsegError(f"{target} is {what}, so it is never replaced; move it, or choose another --out")
-        if target.exists() and not overwrite:
-            raise HeadsegError(f"{target} exists; give --overwrite to replace it")
+        check_target(target, taken, overwrite=overwrite)
     write_together(result.files)
     taken.update(folded(target.resolve()) for target in result.files)
     outdated = [file for file in result.outdated if overwrite and folded(file.resolve()) not in taken]
     for file in outdated:
         file.unlink(missing_ok=True)
     return replace(result, outdated=outdated)
+
+
+def check_target(target: Path, taken: set[str], *, overwrite: bool, is_folder: bool = False) -> None:
+    if folded(target.resolve()) in taken:
+        raise HeadsegError(f"{target} is one of the photos, or another's result; choose another --out")
+    if target.exists() and not (holds_only_frames(target) if is_folder else is_replaceable(target)):
+        what = "no untouched draft" if target.suffix == ".json" else "not marked as headseg's"
+        raise HeadsegError(f"{target} is {what}, so it is never replaced; move it, or choose another --out")
+    if target.exists() and not overwrite:
+        raise HeadsegError(f"{target} exists; give --overwrite to replace it")
 
 
 def render_job(render: Callable[[Photo, Job], Rendered], job: Job) -> Rendered:
@@ -109,20 +129,34 @@ def render_job(render: Callable[[Photo, Job], Rendered], job: Job) -> Rendered:
 
 def photos_under(folder: Path, *, outside: Path | None = None) -> list[Path]:
     """Without results, and without the subfolder `outside`."""
-    files = files_under(folder, PHOTO_SUFFIXES)
+    files = _files_under(folder, PHOTO_SUFFIXES, outside)
+    if photos := without_results(files):
+        return photos
+    if outside and _files_under(folder, MOVIE_SUFFIXES, outside):
+        raise PhotoError(f"{folder} holds no photos; for its clips, give --format webm, mov, mp4 or gif")
+    raise PhotoError(f"{folder} holds no photos" + (", only cutouts, masks or overlays" if files else ""))
+
+
+def _clips_under(folder: Path, *, outside: Path) -> list[Path]:
+    files = _files_under(folder, PHOTO_SUFFIXES | MOVIE_SUFFIXES, outside)
+    if clips := [file for file in files if is_clip(file) and not is_marked(file)]:
+        return clips
+    raise PhotoError(f"{folder} holds no clips")
+
+
+def _files_under(folder: Path, suffixes: frozenset[str], outside: Path | None) -> list[Path]:
+    files = files_under(folder, suffixes)
     if outside and folder.resolve() in outside.resolve().parents:
         inner = folder / outside.resolve().relative_to(folder.resolve())
         files = [file for file in files if inner not in file.parents]
-    photos = without_results(files)
-    if not photos:
-        raise PhotoError(f"{folder} holds no photos" + (", only cutouts, masks or overlays" if files else ""))
-    return photos
+    return files
 
 
-def _photos(given: Path, results: Path) -> list[tuple[Path, Path]]:
+def _sources(given: Path, results: Path, of_clips: bool) -> list[tuple[Path, Path]]:
     if not given.is_dir():
         return [(given, Path(given.name))]
-    return [(photo, photo.relative_to(given)) for photo in photos_under(given, outside=results)]
+    found = (_clips_under if of_clips else photos_under)(given, outside=results)
+    return [(source, source.relative_to(given)) for source in found]
 
 
 def _is_companion(path: Path, job: Job) -> bool:

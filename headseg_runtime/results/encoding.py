@@ -27,15 +27,19 @@ def png(image: Image.Image, texts: PngImagePlugin.PngInfo | None = None) -> byte
     return stream.getvalue()
 
 
+def mark(number: int | None) -> bytes:
+    return MARK + (b' %b="%d"' % (NUMBER_KEY, number) if number else b"")
+
+
 def encoded(image: Image.Image, file_format: Format = Format.png, number: int | None = None) -> bytes:
-    xmp = _XMP % (MARK + (b' %b="%d"' % (NUMBER_KEY, number) if number else b""))
+    xmp = _XMP % mark(number)
     if file_format is Format.png:
         texts = PngImagePlugin.PngInfo()
         texts.add_itxt("XML:com.adobe.xmp", xmp.decode())
         return png(image, texts)
     stream = io.BytesIO()
     if file_format is Format.jpeg:
-        _on_white(image).save(stream, "JPEG", quality=92, xmp=xmp)
+        on_white(image).save(stream, "JPEG", quality=92, xmp=xmp)
     elif max(image.size) > _WEBP_SIDE:
         raise ArgumentError(f"WebP holds at most {_WEBP_SIDE} pixels a side; choose PNG, or give --crop or --size")
     else:
@@ -44,8 +48,8 @@ def encoded(image: Image.Image, file_format: Format = Format.png, number: int | 
     return stream.getvalue()
 
 
-def _on_white(image: Image.Image) -> Image.Image:
-    """JPEG has no transparency."""
+def on_white(image: Image.Image) -> Image.Image:
+    """For JPEG and MP4, which have no transparency."""
     if image.mode != "RGBA":
         return image
     white = Image.new("RGB", image.size, "white")

@@ -1,6 +1,6 @@
 """The names of a photo's results."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..choices import Output
@@ -21,11 +21,11 @@ def result_file(plain: Path, number: int | None = None, kind: Output | None = No
     return plain.with_stem(plain.stem + (f"-{number}" if number else "") + (f".{kind}" if kind else ""))
 
 
-def numbered_results(plain: Path, kind: Output | None = None) -> list[Path]:
+def numbered_results(plain: Path, kind: Output | None = None, named: Callable[[Path], Path] = Path) -> list[Path]:
     """Those that are there from before. Their mark tells head 3 of `a.jpg` from the result of `a-3.jpg`."""
     found, number, last = [], 0, 0
     while (number := number + 1) <= last + _LONGEST_GAP:
-        if number_in_mark(file := result_file(plain, number, kind)) == number:
+        if number_in_mark(file := named(result_file(plain, number, kind))) == number:
             found.append(file)
             last = number
     return found

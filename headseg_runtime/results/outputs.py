@@ -10,6 +10,7 @@ from PIL import Image
 
 from ..choices import FaceOutput, Flag, Format, Output
 from ..composing.layout import Layout
+from ..composing.placement import Placement
 from ..errors import NoFaceError
 from ..image.metadata import described
 from ..image.photo import Photo
@@ -100,7 +101,7 @@ class HeadRenderer:
                 continue
             kept.append(corrected)
             for output in self._pictures:
-                content = encoded(self._picture(head, output), self.file_format, number)
+                content = encoded_as(output, picture_of(head, output, self.layout), self.file_format, number)
                 rendered.files[self._file(job, output, number)] = content
             files = {str(output): str(self._file(job, output, number)) for output in self.outputs}
             rendered.heads.append({"file": files[self.outputs[0]], "files": files, **facts_of(head)})
@@ -133,22 +134,26 @@ class HeadRenderer:
             head = head.drop(point)
         return head.through(*self.corrections.get("through", []))
 
-    def _picture(self, head: Head, output: Output) -> Image.Image:
-        if output is Output.cutout:
-            return self.layout.cutout(head)
-        match output:
-            case Output.mask:
-                pixels = head.mask * np.uint8(255)
-            case Output.alpha:
-                pixels = cv2.extractChannel(head.rgba, 3)
-            case Output.parts:
-                pixels = head.parts
-            case _:
-                pixels = overlay(head)
-        image = self.layout.aligned(pixels, head, blend=output in (Output.alpha, Output.overlay))
-        if output is Output.parts and self.file_format is Format.png:
-            image.putpalette(_PART_COLORS)
-        return image
+
+def picture_of(head: Head, output: Output, layout: Layout, placement: Placement | None = None) -> Image.Image:
+    if output is Output.cutout:
+        return layout.cutout(head, placement)
+    match output:
+        case Output.mask:
+            pixels = head.mask * np.uint8(255)
+        case Output.alpha:
+            pixels = cv2.extractChannel(head.rgba, 3)
+        case Output.parts:
+            pixels = head.parts
+        case _:
+            pixels = overlay(head)
+    return layout.aligned(pixels, head, placement, blend=output in (Output.alpha, Output.overlay))
+
+
+def encoded_as(output: Output, picture: Image.Image, file_format: Format, number: int | None) -> bytes:
+    if output is Output.parts and file_format is Format.png:
+        picture.putpalette(_PART_COLORS)
+    return encoded(picture, file_format, number)
 
 
 def facts_of(head: Head) -> dict[str, Any]:

@@ -15,21 +15,25 @@ from ..image.photo import Photo, opened_image, read_photo
 from ..labelme.writer import DRAFT_FLAG
 from ..support import limits
 from ..support.files import folded, read_limited
+from ..video.clip import MOVIE_SUFFIXES
+from ..video.reading import comment_of
 from .encoding import MARK, NUMBER_KEY
 
 OUTLINE_COLOR, EYE_COLOR = (0, 255, 120), (0, 200, 255)
-_MARKED_SUFFIXES = (".png", ".webp", ".jpg", ".jpeg")
+_MARKED_SUFFIXES = (".png", ".webp", ".jpg", ".jpeg", ".gif")
 # No photo has this share of its pixels in four flat tones. A soft mask has most of them in two.
 _FLAT = 0.9
 
 
 def is_marked(file: Path | bytes) -> bool:
     """Whether headseg wrote it. This reads the header alone."""
-    return MARK in _xmp_of(file)
+    return MARK in _mark_of(file)
 
 
 def number_in_mark(file: Path) -> int | None:
-    found = os.path.isfile(file) and re.search(NUMBER_KEY + rb'="(\d{1,9})"', _xmp_of(file))  # noqa: PTH113 (pathlib raises for an overlong name)
+    if os.path.isdir(file) and holds_only_frames(file):  # noqa: PTH112 (pathlib raises for an overlong name)
+        file = next(file.iterdir(), file)
+    found = os.path.isfile(file) and re.search(NUMBER_KEY + rb'="(\d{1,9})"', _mark_of(file))  # noqa: PTH113 (pathlib raises for an overlong name)
     return int(found[1]) if found else None
 
 
@@ -38,6 +42,12 @@ def is_replaceable(file: Path) -> bool:
     if not file.is_file():
         return False
     return not file.stat().st_size or (_is_untouched_draft(file) if file.suffix.lower() == ".json" else is_marked(file))
+
+
+def holds_only_frames(folder: Path) -> bool:
+    """Whether it is a clip's pictures as headseg wrote them, and nothing else."""
+    is_folder = folder.is_dir() and not folder.is_symlink()
+    return is_folder and all(file.stem.isdecimal() and is_marked(file) for file in folder.iterdir())
 
 
 def _is_untouched_draft(file: Path) -> bool:
@@ -49,12 +59,15 @@ def _is_untouched_draft(file: Path) -> bool:
         return False
 
 
-def _xmp_of(file: Path | bytes) -> bytes:
+def _mark_of(file: Path | bytes) -> bytes:
+    """What would hold it: a picture's XMP, or the comment of a GIF or a video."""
+    if isinstance(file, Path) and file.suffix.lower() in MOVIE_SUFFIXES:
+        return comment_of(file)
     if isinstance(file, Path) and file.suffix.lower() not in _MARKED_SUFFIXES:
         return b""
     try:
         with opened_image(file, "") as image:
-            return image.info.get("xmp", b"")
+            return image.info.get("comment" if image.format == "GIF" else "xmp", b"")
     except PhotoError:
         return b""  # whoever decodes it will say what is wrong
 

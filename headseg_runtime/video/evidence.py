@@ -51,4 +51,8 @@ class FollowedEvidence(SeenEvidence):
             2 * reach / _BODY_CELLS, (self._frame.centre - reach, -reach)
         )
         places = np.dstack(tuple(geometry.pixel_centres(to_photo, (_BODY_CELLS, _BODY_CELLS))))
-        return logit(body.probability(places), _SUREST), to_photo, body.claim.holding(body.claim.values > NEUTRAL)
+        return (
+            logit(body.probability(places), _SUREST).astype(np.float32),
+            to_photo,
+            body.claim.holding(body.claim.values > NEUTRAL),
+        )

@@ -66,8 +66,11 @@ class Follower:
                 track.move_to(*present[track])
             else:
                 track.hide()
-        self._tracks = [track for track in self._tracks if track.hidden_for <= LONGEST_HIDDEN]
-        return self._heads(photo, sorted(present, key=lambda track: -unit_of(track.head.face)))
+        heads = self._heads(photo, sorted(present, key=lambda track: -unit_of(track.head.face)))
+        for track in self._tracks:
+            track.unseen_for = 0 if any(head.track == track.number for head in heads) else track.unseen_for + 1
+        self._tracks = [track for track in self._tracks if track.unseen_for <= LONGEST_HIDDEN]
+        return heads
 
     def _still_there(self, photo: Photo) -> _Present:
         """Where two tracks have come to one face, it goes to the one that it looks like."""

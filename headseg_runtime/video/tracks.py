@@ -61,6 +61,8 @@ class Track:
     best_logit: float = -np.inf
     faceless_for: int = 0
     hidden_for: int = 0
+    unseen_for: int = 0
+    """Hidden, or left without a pixel by its neighbours."""
     is_before_cut: bool = False
     held: Held = field(default_factory=Held)
 
