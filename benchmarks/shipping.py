@@ -1,13 +1,10 @@
 """The single ONNX file against the runtime, and the three ways of shipping beside MediaPipe's Python package."""
 
-import functools
-import http.server
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,9 +17,10 @@ from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.support.onnx_net import load_session
-from headseg_train.shipping.single_file import agreements
+from headseg_train.shipping.single_file import agreement as agreement_of
 
 from .common import CELEB_SPLITS, SCRIPTS, arguments, celeb, median_milliseconds, print_table, timed
+from .in_javascript import LARGE, MEDIAPIPE, PHOTOS, blank_page, frame_rates, in_chromium, in_node
 
 _CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "as they are": lambda rgb: rgb,
@@ -32,7 +30,6 @@ _CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         rgb, geometry.similarity((0.8, 0.6), (0, -350)), (1000, 600), outside=90
     ),
 }
-_PHOTOS, _LARGE = 20, (3000, 4000)
 # Each script defines `work`. This saves the first result, or prints the milliseconds of a small and a large photo.
 _MEASURE = f"""
 import sys, PIL.Image
@@ -43,7 +40,7 @@ import statistics, time
 def timed(name):
     photo = PIL.Image.open(f"{{name}}.jpg"); photo.load()
     start = time.perf_counter(); work(photo); return 1000 * (time.perf_counter() - start)
-print(*(statistics.median(map(timed, names)) for names in ([*range({_PHOTOS})] * 3, ["large"] * 7)))
+print(*(statistics.median(map(timed, names)) for names in ([*range({PHOTOS})] * 3, ["large"] * 7)))
 """
 _WHEEL = "from acme_heads import cutout as work"
 _HEADSEG = """
@@ -58,21 +55,6 @@ def work(photo):
     rgb = numpy.asarray(photo)
     return PIL.Image.fromarray(numpy.dstack([rgb, (255 * selfie.process(rgb).segmentation_mask).astype("u1")]))
 """
-# The engine optimises WebAssembly while it runs, so the first two passes over the photos are timed apart.
-_IN_JAVASCRIPT = f"""async (heads, read) => {{
-  async function median(names) {{
-    const times = [];
-    for (const name of names) {{
-      const photo = await read(name);
-      const start = performance.now();
-      await heads.cutout(photo);
-      times.push(performance.now() - start);
-    }}
-    return times.sort((one, other) => one - other)[times.length >> 1];
-  }}
-  const passes = (count) => Array.from({{ length: count * {_PHOTOS} }}, (_, index) => index % {_PHOTOS});
-  return [await median([0]), await median(passes(2)), await median(passes(3)), await median(Array(7).fill("large"))];
-}}"""
 
 
 def run(*command: object) -> str:
@@ -85,12 +67,15 @@ def megabytes(path: Path | str) -> str:
 
 def agreement(segmenter: Segmenter, sessions: Sequence[Any], photos: list[np.ndarray]) -> Iterator[list[object]]:
     for name, change in _CHANGES.items():
-        ious = [agreements(segmenter, sessions, change(rgb)) for rgb in photos]
+        ious = [
+            [agreement_of(segmenter, rgb, session.run(["alpha"], {"image": rgb})[0]) for session in sessions]
+            for rgb in map(change, photos)
+        ]
         yield [name, *(f"{mean:.4f}" for mean in np.mean(ious, axis=0))]
 
 
 def in_python(name: str, python: Path, script: str) -> list[object]:
-    start_up = np.median([timed(lambda: run(python, "-c", script + _MEASURE))[1] for _ in range(11)])
+    start_up = np.median([timed(lambda: run(python, "-c", script + _MEASURE))[1] for _ in range(5)])
     small, large = map(float, run(python, "-c", script + _MEASURE, "more").split())
     return [name, megabytes(python.parents[1]), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"]
 
@@ -100,56 +85,35 @@ def javascript_row(name: str, size: str, times: Iterable[float]) -> list[object]
     return [name, size, f"{first / 1000:.2f}", f"{small:.1f} ({early:.1f} at first)", f"{large:.0f}"]
 
 
-def in_javascript() -> Iterator[list[object]]:
-    from playwright.sync_api import sync_playwright
-
-    for path in Path().glob("*.jpg"):
-        read_photo(path).image.tofile(path.with_suffix(".rgb"))
-    script = f"""
-    import * as heads from "acme-heads"; import fs from "node:fs"; import {{ env }} from "onnxruntime-web";
-    env.wasm.numThreads = 1;
-    const read = (name) => {{
-      const [width, height] = name === "large" ? {list(_LARGE)} : [512, 512];
-      return {{ data: fs.readFileSync(name + ".rgb"), width, height }};
-    }};
-    console.log(...await ({_IN_JAVASCRIPT})(heads, read));
-    """
-    times = map(float, run("node", "--input-type=module", "-e", script).split())
-    yield javascript_row("npm package, in Node", megabytes("node_modules"), times)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=".")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as playwright:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        ).new_page()
-        page.goto(f"http://127.0.0.1:{server.server_port}/node_modules/acme-heads/example.html")
-        read = "async (name) => createImageBitmap(await (await fetch(`/${name}.jpg`)).blob())"
-        times = page.evaluate(f"async () => ({_IN_JAVASCRIPT})(await import('./index.js'), {read})")
-        files = page.evaluate("performance.getEntriesByType('resource').map((file) => file.toJSON())")
-        server.shutdown()
-    fetched = sum(file["encodedBodySize"] for file in files if "node_modules" in file["name"])
-    yield javascript_row("npm package, in Chromium", f"{fetched / 1e6:.1f}", times)
-
-
 def main() -> None:
-    options = arguments(__doc__, celeb=True, python={"type": Path, "help": "an interpreter with mediapipe==0.10.21"})
+    options = arguments(
+        __doc__,
+        celeb=True,
+        python={"type": Path, "help": "an interpreter with mediapipe==0.10.21"},
+        clip={"type": lambda text: Path(text).resolve(), "help": "a clip of one head, to follow in Chromium"},
+    )
     segmenter, examples = (
         Segmenter.load(options.bundle),
         celeb(options.celeb.resolve(), CELEB_SPLITS[options.split][:40]),
     )
     everyday = [read_photo(path).image for path in sorted((options.data / "heads/test").glob("*.webp"))[::10]]
-    portrait = ImageOps.fit(Image.open(min((options.data / "large").glob("*.jpg"))), _LARGE)
+    portrait = ImageOps.fit(Image.open(min((options.data / "large").glob("*.jpg"))), LARGE)
     with tempfile.TemporaryDirectory() as temporary:
         os.chdir(temporary)
-        for number, example in enumerate(examples[:_PHOTOS]):
+        for number, example in enumerate(examples[:PHOTOS]):
             shutil.copy(example.path, f"{number}.jpg")
         portrait.save("large.jpg")
-        for command in (["export", options.bundle, "heads.onnx"], ["package", options.bundle, "--name", "acme-heads"]):
+        for command in (
+            ["export", options.bundle, "heads.onnx"],
+            ["package", options.bundle, "--name", "acme-heads", "--version", "1"],
+        ):
             run(SCRIPTS / "headseg-train", *command)
         run(SCRIPTS / "headseg-train", *command, "--npm")
         run(sys.executable, "-m", "venv", "--without-pip", "app")
         run(sys.executable, "-m", "pip", "--python", "app", "install", *Path("dist").glob("*.whl"))
         run("npm", "install", *(f"./{path}" for path in Path("dist").glob("*.tgz")))
+        installed = megabytes("node_modules")
+        run("npm", "install", MEDIAPIPE)
         # MediaPipe has no setting for its threads.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
@@ -159,14 +123,20 @@ def main() -> None:
         print_table(["agreement", "the ONNX file", "npm's graph"], agreement(segmenter, sessions, photos + everyday))
         small, large = (
             median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), some)
-            for some in (photos[:_PHOTOS] * 3, [np.asarray(portrait)] * 7)
+            for some in (photos[:PHOTOS] * 3, [np.asarray(portrait)] * 7)
         )
         rows: list[Sequence[object]] = [
             ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"],
             ["headseg itself", "", *in_python("", Path(sys.executable), _HEADSEG)[2:]],
             in_python("the wheel", Path("app/bin/python"), _WHEEL),
-            *in_javascript(),
+            javascript_row("npm package, in Node", installed, in_node()),
         ]
+        with blank_page() as page:
+            times, fetched = in_chromium(page)
+            rows.append(javascript_row("npm package, in Chromium", f"{fetched:.1f}", times))
+            if options.clip:
+                header = ["640 x 480 in Chromium", "frames a second", "median ms", "95th percentile"]
+                print_table(header, frame_rates(page, options.clip))
         rows += [in_python("MediaPipe, a whole person", options.python, _MEDIAPIPE)] if options.python else []
         print_table(["", "MB", "seconds to the first result", "ms for 512 px", "ms for 12 megapixels"], rows)
 

@@ -58,19 +58,20 @@ class Detector:
         """False for the eye locator of format 1."""
         return len(self.net(np.zeros((3, 32, 32), np.float32))[0]) == votes.PLANES
 
-    def largest_with_neighbours(self, photo: Pyramid) -> np.ndarray:
+    def largest_with_neighbours(self, photo: Pyramid, around: Box | None = None, or_all: Any = np.False_) -> np.ndarray:
         """A table of the largest face, and of the others of about its size whose heads may touch its head.
 
-        A weak face may yet be vetoed, so the table goes on to the largest sure one and its neighbours.
+        A weak face may yet be vetoed, so the table goes on to the largest sure one and its neighbours. With `or_all`
+        it is that of a whole `search`, so that a graph needs only one copy of that.
         """
 
         def sure_units(found: np.ndarray) -> np.ndarray:
             return unit_of(found) * (found[:, LOGIT] >= WEAK_LOGIT)
 
-        found = self.search(photo, until=lambda found, step: (sure_units(found) > _CLEAR_UNIT * step).any())
+        found = self.search(photo, around, lambda found, step: (sure_units(found) > _CLEAR_UNIT * step).any() & ~or_all)
         leading = found[~(sure_units(found) > unit_of(found)[:, None]).any(axis=1)]
         apart = geometry.length(found[:, None, ORIGIN] - leading[:, ORIGIN])
-        return found[(apart < _NEIGHBOURLY * unit_of(leading)).any(axis=1)]
+        return found[(apart < _NEIGHBOURLY * unit_of(leading)).any(axis=1) | or_all]
 
     def at_eyes(self, photo: Pyramid, eyes: np.ndarray) -> Frame:
         """The frame of these eyes. They alone cannot tell the scale of a turned face, nor which way is up."""

@@ -45,7 +45,7 @@ def body_logits(photo: Pyramid, frame: Frame, network: HeadNetwork, head: HeadLo
     depth = np.maximum(np.rint(_THINNEST / geometry.scale_of(to_face)), 1)
     # It runs on into the head, so that no seam opens between the two.
     is_near = grown(shrunk((of_person > 0) & (of_head <= 0), depth), 2 * depth + 1)
-    return np.where(is_near, of_person, np.minimum(of_person, -_SURELY)), to_photo
+    return np.where(is_near, of_person, np.minimum(of_person, -_SURELY)).astype(np.float32), to_photo
 
 
 def spans_of(network: HeadNetwork) -> np.ndarray:

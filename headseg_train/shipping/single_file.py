@@ -1,8 +1,7 @@
 """A bundle's whole pipeline as one ONNX file. docs/apps.md gives its contract."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from onnx import helper
@@ -12,12 +11,12 @@ from headseg_runtime.bundle.contents import Bundle
 from headseg_runtime.errors import BundleError
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.matting.network import matting_net
-from headseg_runtime.support.onnx_net import load_session
+from headseg_runtime.support.onnx_net import OnnxNet, load_session
 
 from ..metrics import iou
 from ..provenance import Provenance
-from .pipeline import OUTPUTS, largest_head
-from .recording.recorder import recorded
+from .pipeline import OUTPUTS, heads_in
+from .recording.recorder import Input, recorded
 
 # Between them they take each way through the graph: one head, a neighbour, a turned head, and none.
 SAMPLES = [Path(__file__).with_name("samples") / f"{name}.jpg" for name in ("portrait", "group", "profile", "empty")]
@@ -47,35 +46,43 @@ def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = Fals
     """It is tried against the runtime before it is handed out."""
     require_exportable(bundle)
     data = _written(bundle, with_colors, light)
-    segmenter, session = Segmenter(bundle), load_session(data)
-    for sample in SAMPLES:
-        [agreement] = agreements(segmenter, [session], read_photo(sample).image)
-        if agreement < _LEAST_AGREEMENT:
-            raise BundleError(
-                f"on the built-in {sample.stem} picture, the ONNX file agrees with headseg "
-                f"at an IoU of only {agreement:.3f}, so it was not written"
-            )
+    session = load_session(data)
+    require_agreement(Segmenter(bundle), lambda rgb: session.run(["alpha"], {"image": rgb})[0])
     return data
 
 
-def agreements(segmenter: Segmenter, sessions: Sequence[Any], rgb: np.ndarray) -> list[float]:
-    """The IoU of each graph's alpha with the runtime's, both cut at 0.5. Where that finds no face, neither may they."""
-    alphas = [session.run(["alpha"], {"image": rgb})[0] for session in sessions]
+def require_agreement(segmenter: Segmenter, alpha_of: Callable[[np.ndarray], np.ndarray]) -> None:
+    for sample in SAMPLES:
+        rgb = read_photo(sample).image
+        if (found := agreement(segmenter, rgb, alpha_of(rgb))) < _LEAST_AGREEMENT:
+            raise BundleError(
+                f"on the built-in {sample.stem} picture, the ONNX file agrees with headseg "
+                f"at an IoU of only {found:.3f}, so it was not written"
+            )
+
+
+def agreement(segmenter: Segmenter, rgb: np.ndarray, alpha: np.ndarray) -> float:
+    """The IoU of a graph's alpha with the runtime's, both cut at 0.5. Where that finds no face, neither may it."""
     try:
-        expected = segmenter.segment(rgb).alpha > 0.5
+        return iou(alpha > 0.5, segmenter.segment(rgb).alpha > 0.5)
     except NoFaceError:
-        return [float(not alpha.any()) for alpha in alphas]
-    return [iou(alpha > 0.5, expected) for alpha in alphas]
+        return float(not alpha.any())
+
+
+def matting_for(light: bool) -> OnnxNet:
+    return matting_net(_LIGHT_MATTE) if light else matting_net()
 
 
 def _written(bundle: Bundle, with_colors: bool, light: bool) -> bytes:
     detector, network = bundle.detector, bundle.network
     assert detector and network
-    matting = matting_net(_LIGHT_MATTE) if light else matting_net()
+    inputs = {"image": Input(np.uint8, ("height", "width", 3)), "every_head": Input(bool, (1,), default=[False])}
     model = recorded(
-        lambda image: largest_head(image, detector, network, matting, with_colors=with_colors),
-        ("image", np.uint8, ("height", "width", 3)),
-        {name: shape for name, shape in OUTPUTS.items() if with_colors or name != "colors"},
+        lambda given: heads_in(
+            given["image"], given["every_head"], detector, network, matting_for(light), with_colors=with_colors
+        ),
+        inputs,
+        OUTPUTS,
     )
     made = Provenance.of(bundle)
     model.producer_name, model.producer_version = "headseg", __version__

@@ -12,7 +12,8 @@ from headseg_runtime.errors import SettingsError
 from ..registry.transfer import LocatedBundle
 from .naming import checked_version
 from .notices import LICENCE, notices
-from .single_file import require_exportable, single_file
+from .packed_model import packed_model
+from .single_file import require_exportable
 
 _FILES = Path(__file__).with_name("npm")
 
@@ -28,7 +29,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
     manifest = {
         "name": name,
         "version": version,
-        "description": "Cuts the largest head out of a photo. Made by headseg.",
+        "description": "Cuts heads out of photos and videos. Made by headseg.",
         "license": f"SEE LICENSE IN {LICENCE}",
         "type": "module",
         "types": "./index.d.ts",
@@ -41,7 +42,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
     files = {"package.json": json.dumps(manifest, indent=2).encode(), "README.md": found.bundle.card.encode()}
     files |= notices(found.bundle)
     files |= {path.name: path.read_bytes() for path in sorted(_FILES.iterdir())} | {
-        "heads.onnx": single_file(found.bundle, with_colors=True, light=True)
+        "heads.onnx": packed_model(found.bundle, for_npm=True)
     }
     # A scoped package lies one folder deeper.
     files["example.html"] = files["example.html"].replace(b"../", b"../" * (1 + name.count("/")))

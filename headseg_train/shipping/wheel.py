@@ -15,7 +15,8 @@ from ..registry.packing import zipped
 from ..registry.transfer import LocatedBundle
 from .naming import checked_version
 from .notices import notices
-from .single_file import single_file, why_not_exportable
+from .packed_model import packed_model
+from .single_file import why_not_exportable
 
 _TAKEN = {
     "default",
@@ -33,9 +34,15 @@ _TAKEN = {
 _PYTHON, _REQUIREMENTS = ">=3.14", ("numpy>=2.5.5", "pillow>=13.1", "onnxruntime>=1.28")
 # The runtime's modules that the wheel holds a copy of. They import only each other and the wheel's requirements.
 _SHARED = (
+    "choices",
+    "composing/background",
+    "composing/options",
+    "composing/presets",
     "errors",
     "image/decoding",
     "image/metadata",
+    "image/points",
+    "parts",
     "support/files",
     "support/limits",
     "support/quiet_onnxruntime",
@@ -60,7 +67,7 @@ def make_wheel(found: LocatedBundle, name: str, version: str | None) -> tuple[st
         files[f"{module}/__init__.py"] = f'"""A headseg bundle: Segmenter.load("{module}")."""\n'.encode()
     else:
         files |= {f"{module}/{path}": text.encode() for path, text in _code(module).items()}
-        files[f"{module}/heads.onnx"] = single_file(found.bundle, with_colors=True)
+        files[f"{module}/heads.onnx"] = packed_model(found.bundle, for_npm=False)
         fields += [f"Requires-Python: {_PYTHON}", *(f"Requires-Dist: {name}" for name in _REQUIREMENTS)]
         entry_points += f"\n[pyinstaller40]\nhook-dirs = {module}._pyinstaller:hook_folders\n"
     texts = {
@@ -81,7 +88,7 @@ def _code(module: str) -> dict[str, str]:
     code = {f"_headseg/{name}.py": (runtime / f"{name}.py").read_text(encoding="utf-8") for name in _SHARED}
     code |= {f"{path.rpartition('/')[0]}/__init__.py": "" for path in code}
     for path in sorted(Path(__file__).with_name("pip").glob("*.py")):
-        code[path.name] = path.read_text(encoding="utf-8").replace("from headseg_runtime.", "from ._headseg.")
+        code[path.name] = path.read_text(encoding="utf-8").replace("from headseg_runtime", "from ._headseg")
     # PyInstaller packs only the code, unless a hook names the rest.
     hook = f'datas = collect_data_files("{module}", excludes=["bundle.zip"])'
     return code | {

@@ -50,6 +50,7 @@ def test_the_wheel_works_alone(installed, segmenter):
     shell(install, Path("app/bin").resolve(), installed)
     subprocess.run(["app/bin/python", "-c", code], check=True)
     assert_is_the_head(np.asarray(Image.open("head.png")), segmenter.segment(FRONT).alpha)
+    assert [Image.open(name).size for name in ("avatar-0.png", "badge.png")] == [(256, 256), (413, 531)]
     assert size_of("app") - of_pip_itself < 200e6
     assert not list(Path("app").glob("lib/*/site-packages/headseg*"))
 

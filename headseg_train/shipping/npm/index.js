@@ -1,72 +1,52 @@
-import { InferenceSession, Tensor } from "onnxruntime-web";
-import { bytesOf } from "./files.js";
+import { modelFrom, numbers, picture } from "./model.js";
+import { pointOf, requestOf } from "./options.js";
+import { pixelsOf } from "./pixels.js";
+import { inputsOf, outlineOf, Scene } from "./scene.js";
 
-// With its own pool of memory, onnxruntime is a little faster. Its warnings are about rewrites that it leaves out.
-const OPTIONS = { executionProviders: ["wasm"], enableCpuMemArena: true, logSeverityLevel: 3 };
-let session;
+export { follow } from "./follower.js";
 
-export function load(model = new URL("./heads.onnx", import.meta.url)) {
-  session ??= bytesOf(model).then((bytes) => InferenceSession.create(bytes, OPTIONS));
-  // A download that failed may be tried again.
-  session.catch(() => (session = undefined));
-  return session.then(() => {});
+export async function load(place) {
+  const model = await modelFrom(place);
+  for (const step of ["find", "matte", "paste"]) await model.session(step);
+}
+
+export async function cutout(photo, { near, ...options } = {}) {
+  const request = await requestOf(options, (await modelFrom()).facts);
+  const scene = await sceneOf(photo, { near });
+  return scene.chosen.length ? scene.pictureOf(scene.chosen[0], request) : null;
+}
+
+export async function cutouts(photo, options = {}) {
+  const request = await requestOf(options, (await modelFrom()).facts);
+  const scene = await sceneOf(photo, { every: true });
+  return Array.fromAsync(scene.chosen, (number) => scene.pictureOf(number, request));
+}
+
+export async function heads(photo) {
+  const scene = await sceneOf(photo, { every: true });
+  const { model, known } = scene;
+  return Array.fromAsync(scene.chosen, async (number) => {
+    const judged = await model.run("judge", { ...known, number: numbers([number]) });
+    return {
+      ...outlineOf(judged),
+      confidence: judged.confidence.data[0],
+      flags: model.facts.flags.filter((_, at) => judged.flags.data[at]),
+      cutout: async (options = {}) => scene.pictureOf(number, await requestOf(options, model.facts)),
+    };
+  });
 }
 
 export async function segment(photo) {
-  const pixels = await pixelsOf(photo);
-  const { alpha, parts, box, score } = await run(pixels, ["alpha", "parts", "box", "score"]);
-  if (!score.data[0]) return null;
-  const { width, height } = pixels;
-  return { width, height, alpha: alpha.data, parts: parts.data, box: [...box.data], score: score.data[0] };
+  const scene = await sceneOf(photo);
+  const { model, known, chosen } = scene;
+  if (!chosen.length) return null;
+  const plain = await scene.pictureOf(chosen[0], await requestOf({}, model.facts));
+  const { alpha, parts, box, score } = await model.run("planes", { ...known, number: known.chosen, rgba: picture(plain) });
+  return { width: plain.width, height: plain.height, alpha: alpha.data, parts: parts.data, box: [...box.data], score: score.data[0] };
 }
 
-export async function cutout(photo) {
-  const pixels = await pixelsOf(photo);
-  const { alpha, colors, score } = await run(pixels, ["alpha", "colors", "score"]);
-  if (!score.data[0]) return null;
-  const { width, height } = pixels;
-  const data = joined(colors.data, alpha.data, pixels.data);
-  return globalThis.ImageData ? new ImageData(data, width, height) : { data, width, height };
+async function sceneOf(photo, { near, every = false } = {}) {
+  const model = await modelFrom();
+  const pixels = await pixelsOf(photo, model.facts);
+  return new Scene(model, await model.run("find", { ...inputsOf(pixels), every: numbers([every]), near: pointOf(near, pixels) }));
 }
-
-async function run({ data, width, height }, outputs) {
-  const channels = data.length / (width * height);
-  if (channels !== 3 && channels !== 4) throw new RangeError(`${data.length} bytes are not ${width} x ${height} RGB or RGBA pixels`);
-  const image = new Tensor(channels === 3 ? new Uint8Array(data) : withoutAlpha(data), [height, width, 3]);
-  await load();
-  return (await session).run({ image }, outputs);
-}
-
-function withoutAlpha(rgba) {
-  const rgb = new Uint8Array((rgba.length / 4) * 3);
-  for (let to = 0, from = 0; to < rgb.length; to += 3, from += 4) {
-    // What lies under transparent pixels is not seen.
-    for (let channel = 0; channel < 3; channel++) rgb[to + channel] = rgba[from + 3] ? rgba[from + channel] : 128;
-  }
-  return rgb;
-}
-
-function joined(rgb, alpha, original) {
-  const rgba = new Uint8ClampedArray(4 * alpha.length);
-  const hadAlpha = original.length === rgba.length;
-  for (let index = 0, from = 0, to = 0; index < alpha.length; index++, from += 3, to += 4) {
-    const opacity = Math.min((255 * alpha[index] + 0.5) | 0, hadAlpha ? original[to + 3] : 255);
-    // Clear pixels keep no colour, or the background could be read back from the file.
-    if (!opacity) continue;
-    rgba[to] = rgb[from];
-    rgba[to + 1] = rgb[from + 1];
-    rgba[to + 2] = rgb[from + 2];
-    rgba[to + 3] = opacity;
-  }
-  return rgba;
-}
-
-async function pixelsOf(photo) {
-  if (photo.data) return photo;
-  if (!globalThis.createImageBitmap) throw new TypeError("outside a browser, decode the photo to { data, width, height } first");
-  const bitmap = await createImageBitmap(photo);
-  const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
-  context.drawImage(bitmap, 0, 0);
-  return context.getImageData(0, 0, bitmap.width, bitmap.height);
-}
-

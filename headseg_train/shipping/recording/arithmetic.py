@@ -47,9 +47,16 @@ def _on_numbers(function: np.ufunc, compute: Callable[..., Tensor], *inputs: Any
     return compute(*map(number, inputs)).astype(kind)
 
 
-def _on_truths(function: np.ufunc, *inputs: Any) -> Tensor:
+def _on_truths(function: np.ufunc, *inputs: Any) -> Tensor | bool:
     if any(tensor(given).dtype != bool for given in inputs):
         raise NotRecordableError(f"{function.__name__} is recorded for truths, and not for the bits of numbers")
+    if (
+        function is np.bitwise_and
+        and any(given is False for given in inputs)
+        and not any(tensor(given).ndim for given in inputs)
+    ):
+        # So that a branch on it is not recorded at all.
+        return False
     return op(_ON_TRUTHS[function], *inputs)
 
 
@@ -70,6 +77,7 @@ STAND_INS.update(
 )
 STAND_INS[np.remainder] = partial(_on_numbers, np.remainder, _remainder)
 STAND_INS[np.floor_divide] = partial(_on_numbers, np.floor_divide, _floor_divide)
+STAND_INS[np.hypot] = partial(_on_numbers, np.hypot, lambda one, other: np.sqrt(one * one + other * other))
 STAND_INS[np.not_equal] = lambda one, other: ~(tensor(one) == other)
 
 

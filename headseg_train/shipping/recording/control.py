@@ -26,7 +26,7 @@ def _either(condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any
     graph, branches, forms, results = GRAPH.get(), {}, [], []
     for name, branch in (("then_branch", then), ("else_branch", otherwise)):
         with graph.inner_block() as block:
-            forms.append(_as_tensors(branch()))
+            forms.append(as_tensors(branch()))
             results.append(graph.outputs(_leaves(forms[-1])))
         branches[name] = block.written([], [value.described() for value in results[-1]])
     _require_alike(forms[0], forms[1], "both branches of `either`")
@@ -37,7 +37,7 @@ def _either(condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any
 
 @stands_in_for(portable.fold)
 def _fold(step: Callable[[Any, Any], tuple[Any, Any]], items: Any, state: Any = None) -> Any:
-    graph, items, state = GRAPH.get(), tensor(items), _as_tensors(state)
+    graph, items, state = GRAPH.get(), tensor(items), as_tensors(state)
     rounds, first, surely_runs = whole(items.shape[0]).value, _leaves(state), bool(items.dims[0])
     if state is None and not surely_runs:
         raise NotRecordableError("a loop that may have no round must start with a state")
@@ -49,7 +49,7 @@ def _fold(step: Callable[[Any, Any], tuple[Any, Any]], items: Any, state: Any = 
         with graph.inner_block() as block:
             given = _Unknown() if state is None else _in_form_of(state, iter(before))
             form, is_done = step(given, items[Tensor(count)])
-            form = _as_tensors(form)
+            form = as_tensors(form)
             goes_on, *after = graph.outputs([_single(~truth(is_done)), *_leaves(form)])
         if state is None:
             first = [graph.constant(np.zeros((1,) * len(value.dims), value.dtype)) for value in after]
@@ -72,37 +72,63 @@ def _fold(step: Callable[[Any, Any], tuple[Any, Any]], items: Any, state: Any = 
     return _in_form_of(form, iter(outputs))
 
 
+def each(function: Callable[[Any], Any], items: Any) -> Any:
+    """What it gives for each item, stacked along a new first axis. The results must have one shape."""
+    graph, items = GRAPH.get(), tensor(items)
+    rounds, count, went_on = whole(items.shape[0]).value, graph.new(np.int64, ()), graph.new(bool, ())
+    with graph.inner_block() as block:
+        form = as_tensors(function(items[Tensor(count)]))
+        goes_on, *results = graph.outputs([went_on, *_leaves(form)])
+    body = block.written([count.described(), went_on.described()], [one.described() for one in (goes_on, *results)])
+    outputs = [graph.new(one.dtype, (items.dims[0], *one.dims)) for one in results]
+    starts = [rounds, graph.constant(np.array(True))]
+    graph.block.nodes.append(helper.make_node("Loop", _names(starts), _names(outputs), body=body))
+    graph.block.shapes += outputs
+    return _in_form_of(form, iter(outputs))
+
+
 def _single(condition: Tensor) -> Value:
     if any(dim != 1 for dim in condition.dims):
         raise NotRecordableError("a condition must be a single truth; use `any` or `all`")
     return (truth(condition).reshape(()) if condition.ndim else truth(condition)).value
 
 
-def _mapped(change: Callable[[Any], Any], form: Any) -> Any:
+def mapped(change: Callable[[Any], Any], form: Any) -> Any:
     """A form is None, an array, or a tuple or list of forms."""
     if isinstance(form, tuple | list):
-        return getattr(form, "_make", type(form))(_mapped(change, part) for part in form)
+        return getattr(form, "_make", type(form))(mapped(change, part) for part in form)
     return None if form is None else change(form)
 
 
-def _as_tensors(form: Any) -> Any:
-    return _mapped(lambda leaf: number(leaf) if tensor(leaf).dtype == np.int64 else tensor(leaf), form)
+def as_tensors(form: Any) -> Any:
+    return mapped(lambda leaf: number(leaf) if tensor(leaf).dtype == np.int64 else tensor(leaf), form)
 
 
 def _in_form_of(form: Any, values: Iterator[Value]) -> Any:
-    return _mapped(lambda _: Tensor(next(values)), form)
+    return mapped(lambda _: Tensor(next(values)), form)
 
 
 def _leaves(form: Any) -> list[Value]:
     leaves: list[Value] = []
-    _mapped(lambda leaf: leaves.append(leaf.value), form)
+    mapped(lambda leaf: leaves.append(leaf.value), form)
     return leaves
 
 
 def _require_alike(form: Any, other: Any, what: str) -> None:
-    one, two = (_mapped(lambda leaf: f"{leaf.dtype} with {leaf.ndim} axes", each) for each in (form, other))
+    one, two = (mapped(lambda leaf: f"{leaf.dtype} with {leaf.ndim} axes", each) for each in (form, other))
     if one != two:
         raise NotRecordableError(f"{what} must be alike, and not {one} and {two}")
+
+
+@stands_in_for(portable.solved)
+def _solved(matrix: Tensor, right: Tensor) -> Tensor:
+    """By Gauss and Jordan. A positive definite matrix needs no choice of pivots."""
+
+    def eliminate(rows: Any, is_pivot: Any) -> tuple[Any, bool]:
+        column = rows[:, :-1] @ is_pivot
+        return rows - (column - is_pivot)[:, None] * (is_pivot @ rows / (is_pivot @ column)), False
+
+    return _fold(eliminate, np.eye(len(right)), np.concatenate([matrix, right[:, None]], axis=1))[:, -1]
 
 
 def _shared(one: Value, other: Value) -> Dims:

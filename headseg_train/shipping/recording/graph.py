@@ -11,6 +11,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from headseg_runtime.support.digests import digest_of
+
 # The last opset in which the operators of a bundle's networks are unchanged, and the second with GridSample.
 OPSET = helper.make_opsetid("", 17)
 
@@ -43,7 +45,7 @@ class Block:
         needed, kept = {output.name for output in outputs}, []
         for node in reversed(self.nodes):
             if needed.intersection(node.output):
-                needed.update(_read_by(node))
+                needed.update(read_by(node))
                 # onnxruntime's errors and profiles go by this name.
                 node.name = node.output[0]
                 kept.append(node)
@@ -54,7 +56,7 @@ class Block:
 
 class Graph:
     def __init__(self) -> None:
-        self.block = Block()
+        self.block = self._outermost = Block()
         self._numbers = itertools.count()
         self._constants: dict[str, onnx.TensorProto] = {}
         # What has been computed is not computed again, as far as the current block can see it.
@@ -73,6 +75,14 @@ class Graph:
             self._constants[value.name] = numpy_helper.from_array(array, value.name)
             self.block.constants.append(self._constants[value.name])
         return self._known[key]
+
+    def weights(self, array: np.ndarray) -> str:
+        """The name of a constant that the file holds once, however many blocks use it."""
+        name = f"w{digest_of(array.tobytes() + str(array.shape).encode())[:10]}"
+        if name not in self._constants:
+            self._constants[name] = numpy_helper.from_array(array, name)
+            self._outermost.constants.append(self._constants[name])
+        return name
 
     def node(self, kind: str, inputs: Sequence[Value | None], dims: Dims | None = None, **attributes: Any) -> Value:
         """The last output of a new node. `dims` must be given where ONNX cannot infer them."""
@@ -115,8 +125,8 @@ class Graph:
         self.block, self._known = outer, self._known.parents
 
 
-def _read_by(node: onnx.NodeProto) -> Iterator[str]:
+def read_by(node: onnx.NodeProto) -> Iterator[str]:
     yield from node.input
     for attribute in node.attribute:
         for inner in attribute.g.node:
-            yield from _read_by(inner)
+            yield from read_by(inner)

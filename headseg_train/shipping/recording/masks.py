@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from headseg_runtime.image import geometry, masks
+from headseg_runtime.image import geometry, masks, patch
 from headseg_runtime.support.portable import count_to, fold
 
 from .dtypes import checked
-from .tensor import NotRecordableError, Tensor, number, op, stands_in_for, whole
+from .pictures import rescaled
+from .tensor import STAND_INS, NotRecordableError, Tensor, ints, joined, number, op, stands_in_for, whole
 
 # OpenCV's Gaussian of one pixel.
 _BELL = np.exp(-(np.arange(-4, 5) ** 2) / 2) / np.exp(-(np.arange(-4, 5) ** 2) / 2).sum()
 _FAR = 1e6
+# So many that a hull lies less than a thousandth of its size inside the true one.
+_DIRECTIONS = np.array([[np.cos(turn), np.sin(turn)] for turn in np.linspace(0, 2 * np.pi, 120, endpoint=False)])
+# Distances are found on cells, of which their reach spans at most this many.
+_MOST_STEPS = 48
+
+STAND_INS[masks.running_lead] = lambda ayes, noes: np.cumsum(number(ayes) - number(noes), axis=1)
 
 
 @stands_in_for(masks.brightest_near)
@@ -68,3 +75,53 @@ def _pieces_with(mask: Tensor, seeds: Tensor) -> Tensor:
 
     # Each sweep but the last floods a pixel at least.
     return fold(sweep, count_to(area.sum()), checked(seeds, np.bool_, 2) * area) > 0
+
+
+@stands_in_for(patch.tight_corners)
+def _tight_corners(mask: Tensor) -> Tensor:
+    lines = [op("ReduceMax", mask.astype(np.uint8), axes=[axis], keepdims=0) for axis in (0, 1)]
+    ends = joined([op("ArgMax", line, select_last_index=last) + last for last in (0, 1) for line in lines])
+    return ends.reshape(2, 2) * lines[0].max()
+
+
+@stands_in_for(masks.hull_of)
+def _hull_of(mask: Tensor) -> Tensor:
+    """Of the first and last pixels of the rows, those that lie furthest in each direction."""
+    levels, rows = checked(mask, np.bool_, 2).astype(np.uint8), count_to(mask.shape[0])
+    has_any = number(op("ReduceMax", levels, axes=[1], keepdims=0))
+    ends = (op("ArgMax", levels, axis=1, keepdims=0, select_last_index=last) for last in (0, 1))
+    points = np.concatenate([np.stack([number(end), rows], axis=1) for end in ends])
+    furthest = (_DIRECTIONS @ points.T + (np.concatenate([has_any] * 2) - 1) * _FAR).argmax(axis=1)
+    return points[furthest][np.zeros(len(_DIRECTIONS)) < has_any.max()]
+
+
+@stands_in_for(masks.averaged)
+def _averaged(image: Tensor, by: Any) -> Tensor:
+    for _ in range(2):
+        pads = whole(number((by + 1, 0, by, 0)))
+        sums = np.cumsum(op("Pad", image, pads, mode="edge", dims=(None, None)), axis=0)
+        image = ((_rows(sums, 2 * by + 1, image.shape[0]) - _rows(sums, 0, image.shape[0])) / (2 * by + 1)).T
+    return image
+
+
+@stands_in_for(masks.distance_to)
+def _distance_to(mask: Tensor, reach: Any) -> Tensor:
+    """The square of a distance is the least of a sum, first over rows and then over columns."""
+    size, cell = number(mask.shape[::-1]), np.ceil(number(reach) / _MOST_STEPS)
+    steps, cells = np.ceil(reach / cell), np.ceil(size / cell)
+    far = 4 * steps * steps
+    # Each cell holds its square less `far`, so that 0 can stand for all beyond the picture.
+    squares = -far * rescaled(number(mask)[None], cell, np.zeros(2), cells, mode="nearest")[0]
+    for _ in range(2):
+        padded, height = op("Pad", squares, whole(steps * np.array([1, 0, 1, 0])), dims=(None, None)), squares.shape[0]
+
+        def try_shift(least: Any, shift: Any, padded: Any = padded, height: Any = height) -> tuple[Any, bool]:
+            return np.minimum(least, _rows(padded, shift, height) + (shift - steps) * (shift - steps)), False
+
+        squares = fold(try_shift, count_to(2 * steps + 1), squares).T
+    # The nearest cell of the mask lies a little deeper than its nearest pixel.
+    return rescaled(np.sqrt(squares + far)[None] * cell - (cell - 1) / 4, 1 / cell, np.zeros(2), size)[0]
+
+
+def _rows(image: Any, first: Any, count: Any) -> Tensor:
+    return op("Slice", image, whole([first]), whole([first + count]), ints(0), dims=(None, None))

@@ -29,9 +29,10 @@ def _run(net: OnnxNet, planes: Tensor) -> list[Tensor]:
         name, array = renamed(constant.name), numpy_helper.to_array(constant)
         # Kernels in 16 bits halve the file.
         if array.ndim == 4 and array.dtype == np.float32:
-            graph.block.nodes.append(helper.make_node("Cast", [f"{name}.half"], [name], to=TensorProto.FLOAT))
-            name, array = f"{name}.half", array.astype(np.float16)
-        graph.block.constants.append(numpy_helper.from_array(array, name))
+            halves = graph.weights(array.astype(np.float16))
+            graph.block.nodes.append(helper.make_node("Cast", [halves], [name], to=TensorProto.FLOAT))
+        else:
+            graph.block.constants.append(numpy_helper.from_array(array, name))
     for node in inner.node:
         node.input[:], node.output[:] = map(renamed, list(node.input)), map(renamed, list(node.output))
     graph.block.nodes += inner.node

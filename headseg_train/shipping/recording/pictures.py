@@ -6,7 +6,7 @@ import numpy as np
 
 from headseg_runtime.image import geometry
 from headseg_runtime.support.onnx_net import COLOR_SPREAD, MID_GREY, color_planes
-from headseg_runtime.support.portable import count_to
+from headseg_runtime.support.portable import count_to, fold
 
 from .dtypes import checked
 from .tensor import Tensor, has_tensor, joined, number, op, stands_in_for, tensor, whole
@@ -22,6 +22,7 @@ _ADJUGATE = np.array(
         for down, right in ((1, 1), (2, 2), (1, 2), (2, 1))
     ]
 )
+_GRID = np.mgrid[-1:1:9j, -1:1:9j].reshape(2, -1).T
 
 
 class Scaling(Tensor):
@@ -67,12 +68,29 @@ def _transform(matrix: Any, points: Any) -> Tensor:
 
 
 @stands_in_for(geometry.warp)
-def _warp(image: Any, to_image: Any, size: Any) -> Tensor:
-    return warped(checked(image, np.float32, 2)[None], to_image, size)[0]
+def _warp(image: Any, to_image: Any, size: Any, *, outside: float | None = None) -> Tensor:
+    planes = checked(image, np.float32, 2)[None]
+    if outside is None:
+        return warped(planes, to_image, size)[0]
+    return warped(planes - outside, to_image, size, zero_outside=True)[0] + outside
+
+
+@stands_in_for(geometry.middle_of)
+def _middle_of(points: Tensor) -> Tensor:
+    """The best place on a grid, again and again on a finer one around it."""
+    low, high = points.min(axis=0), points.max(axis=0)
+
+    def refine(middle: Any, share: Any) -> tuple[Any, bool]:
+        tried = middle + _GRID * (share * (high - low).max())
+        return tried[(-_length(points - tried[:, None]).max(axis=1)).argmax()], False
+
+    return fold(refine, 0.5 ** np.arange(1, 13), (low + high) / 2)
 
 
 @stands_in_for(geometry.sample)
 def _sample(image: Tensor, points: Tensor) -> Tensor:
+    if tensor(image).ndim == 2:
+        return _sample(tensor(image)[..., None], points)[..., 0]
     planes = checked(image, np.float32, 3).transpose(2, 0, 1)
     return sampled(planes, checked(points, np.float32, 3) * (2 / size_of(planes)) - 1, "border").transpose(1, 2, 0)
 
@@ -106,7 +124,17 @@ def warped(planes: Any, to_planes: Any, size: Any, *, zero_outside: bool = False
     # As one product of matrices. Broadcasting over pairs of numbers is several times slower.
     lines = np.stack([(columns * 0 + down).reshape(-1), (columns * across + origin).reshape(-1)])
     points = np.concatenate([rows, rows * 0 + 1], axis=1) @ lines
-    return sampled(planes, points.reshape(size[1], size[0], 2), "zeros" if zero_outside else "border")
+    if not zero_outside:
+        # GridSample can repeat the border itself, but then takes four times as long.
+        furthest = (columns * 0 + (1 - 1 / size_of(planes))).reshape(-1)
+        points = np.minimum(np.maximum(points, -furthest), furthest)
+    return sampled(planes, points.reshape(size[1], size[0], 2), "zeros")
+
+
+def looked_up(plane: Any, to_photo: Any, points: Any) -> Any:
+    """Bilinear values at a grid of the photo's points, and 0 beyond the plane."""
+    own = geometry.transform(geometry.inverse(to_photo), points)
+    return sampled(number(plane)[None], own * (2 / size_of(plane)) - 1, "zeros")[0]
 
 
 def rescaled(

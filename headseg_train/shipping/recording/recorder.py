@@ -2,34 +2,49 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import copy_context
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from headseg_runtime.support import portable
 
-from . import arithmetic, control, indexing, layout, masks, networks, pictures, reductions  # noqa: F401 (stand-ins)
-from .graph import OPSET, Graph, Value
+from . import arithmetic, control, indexing, layout, masks, networks, pictures, pixels, reductions  # noqa: F401 (stand-ins)
+from .graph import OPSET, Graph, Value, read_by
 from .tensor import GRAPH, Tensor, has_tensor, record, tensor
 
 Shape = Sequence[int | str]
 
 
+class Input(NamedTuple):
+    dtype: Any
+    shape: Shape
+    """A name stands for any length."""
+    default: Any = None
+
+
 def recorded(
-    function: Callable[[Tensor], Sequence[Any]], given: tuple[str, Any, Shape], outputs: Mapping[str, Shape | None]
+    function: Callable[[dict[str, Tensor]], Mapping[str, Any]],
+    inputs: Mapping[str, Input],
+    shapes: Mapping[str, Shape] | None = None,
 ) -> onnx.ModelProto:
-    """`given` is the input's name, type and shape. In a shape, a name stands for any length."""
+    """The function gets the inputs and gives the outputs by name. The graph lacks the inputs that it does not use."""
 
     def written() -> onnx.GraphProto:
-        graph, (name, dtype, shape) = Graph(), given
+        graph, values = Graph(), {}
         GRAPH.set(graph)
         portable.RECORDER.set(_run_or_record)
-        value = Value(name, np.dtype(dtype), tuple(None if isinstance(length, str) else length for length in shape))
-        results = zip(function(Tensor(value)), outputs.items(), strict=True)
-        made = [graph.copy(tensor(result).value, name).described(dims) for result, (name, dims) in results]
-        return graph.block.written([value.described(shape)], made)
+        for name, (dtype, shape, default) in inputs.items():
+            values[name] = Value(name, np.dtype(dtype), tuple(None if isinstance(n, str) else n for n in shape))
+            if default is not None:
+                graph.block.constants.append(numpy_helper.from_array(np.array(default, dtype), name))
+        results = function({name: Tensor(value) for name, value in values.items()}).items()
+        made = [graph.copy(tensor(one).value, name).described((shapes or {}).get(name)) for name, one in results]
+        proto = graph.block.written([], made)
+        used = {name for node in proto.node for name in read_by(node)}
+        proto.input.extend(value.described(inputs[name].shape) for name, value in values.items() if name in used)
+        return proto
 
     return helper.make_model(copy_context().run(written), opset_imports=[OPSET], ir_version=8)
 

@@ -56,6 +56,11 @@ def _argmax(values: Tensor, axis: int | None = None) -> Tensor:
     return op("ArgMax", number(values), axis=normalize_axis_index(axis, values.ndim), keepdims=0)
 
 
+@stands_in_for(np.cumsum)
+def _cumsum(values: Tensor, axis: int) -> Tensor:
+    return op("CumSum", number(values), whole(normalize_axis_index(axis, values.ndim)))
+
+
 @stands_in_for(np.argsort)
 def _argsort(values: Tensor, axis: int = -1, kind: str | None = None) -> Tensor:
     """Equal values keep their order, which is right for every `kind`."""

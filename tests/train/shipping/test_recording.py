@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from headseg_runtime.image import geometry, masks
+from headseg_runtime.image import geometry, masks, patch, pixels
 from headseg_runtime.image.pyramid import Pyramid
 from headseg_runtime.support.onnx_net import COLOR_SPREAD
-from headseg_runtime.support.portable import count_to, either, fold
+from headseg_runtime.support.portable import count_to, either, fold, solved
 from headseg_train.shipping.recording.photo import RecordedPhoto
 from tests.london import FRONT, labelled
 from tests.train.shipping.graphs import as_graph
@@ -48,6 +48,14 @@ EXPRESSIONS = {
     "warping": lambda table: geometry.warp(table, turned_by(np.rint(table * 4) / 4), (4, 3)),
     "resizing": lambda table: geometry.resized(table[None], (10, 3)),
     "blurring": lambda table: masks.blurred(table),
+    "a running sum": lambda table: np.cumsum(table, axis=1) + masks.running_lead(table > 0.5, table < 0),
+    "hypotenuses": lambda table: np.hypot(table, table[0]),
+    "an equation": lambda table: solved(table.T @ table + np.eye(5), table[0]),
+    "a window": lambda table: patch.windowed(table, np.array([-1, 2]), np.array([3, 9])),
+    "a tight box": lambda table: patch.tight_corners(table > 1),
+    "the box of nothing": lambda table: patch.tight_corners(table > 9),
+    "distances": lambda table: masks.distance_to(table > 1.2, 8),
+    "local means": lambda table: masks.averaged(table, 1)[1:-1, 1:-1],
     "the brightest": lambda table: masks.brightest_near(table, 1),
     "a fixed growth": lambda table: masks.grown(table > 1, 1),
     "a computed growth": lambda table: masks.grown(table > 1.2, np.ceil(table.max())),
@@ -106,6 +114,38 @@ def test_a_warp_of_a_photo(step, is_turned, grey_outside):
     rgb = labelled(FRONT)[0][:251, :233]
     found = as_graph(lambda image: planes(RecordedPhoto(image)), ("height", "width", 3), np.uint8)(rgb)
     assert np.abs(found - planes(Pyramid(rgb))).max() * COLOR_SPREAD < 5
+
+
+def placed(rgba, axis, outside):
+    return pixels.resampled_rgba(
+        rgba, geometry.similarity(rgba[0, 0, :2] * 0.0 + axis, (-9, 30)), (40, 30), outside=outside
+    )
+
+
+PICTURES = {
+    "shifted": lambda rgba: placed(rgba, np.array([1, 0]), 0),
+    "shifted, with the edge repeated": lambda rgba: placed(rgba, np.array([1, 0]), None),
+    "turned": lambda rgba: placed(rgba, np.array([0.7, 0.4]), 0),
+    "shrunk": lambda rgba: placed(rgba, np.array([6.5, 0]), None),
+    "thinned": lambda rgba: pixels.thinned(rgba, rgba[..., 0]),
+    "mixed": lambda rgba: pixels.mixed(rgba[..., :3], rgba[::-1, :, :3], pixels.alpha_plane(rgba)),
+    "lacking": lambda rgba: pixels.lacking(rgba[..., 0], rgba[..., 3]),
+    "in front": lambda rgba: pixels.as_rgba(pixels.in_front_of(rgba[::-1], rgba)),
+    "in front of RGB": lambda rgba: pixels.as_rgba(pixels.in_front_of(rgba[::-1, :, :3], rgba)),
+    "fitted": lambda rgba: pixels.as_rgba(pixels.fitted(rgba, (300, 200))),
+    "smoothed": lambda rgba: pixels.smoothed(rgba.astype(np.float32), 2.5)[10:-10, 10:-10],
+    "the outermost": lambda rgba: (masks.hull_of(rgba[..., 3] > 0) @ TABLE[:2]).max(axis=0),
+    "the middle": lambda rgba: geometry.middle_of(masks.hull_of(rgba[..., 3] > 0)),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_an_operation_on_pictures(name):
+    alpha = np.clip(30 * (90 - np.hypot(*np.ogrid[-100:151, -70:163])), 0, 255).astype(np.uint8)
+    rgba = np.dstack([labelled(FRONT)[0][:251, :233] * (alpha > 0)[..., None], alpha])
+    expected, found = PICTURES[name](rgba), as_graph(PICTURES[name], ("height", "width", 4), np.uint8)(rgba)
+    assert found.shape == expected.shape and expected.any()
+    assert np.abs(found - expected.astype(float)).mean() < 1
 
 
 @pytest.mark.parametrize("function", [lambda table: table if table.max() > 0 else -table, np.array, len])

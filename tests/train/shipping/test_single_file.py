@@ -8,15 +8,16 @@ from skimage import data
 
 from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
+from headseg_runtime.image.patch import Patch
 from headseg_runtime.matting import field
 from headseg_runtime.network import looking
 from headseg_runtime.support.onnx_net import load_session
-from headseg_train.shipping import pipeline
+from headseg_train.shipping import subject
 from headseg_train.shipping.recording.tensor import STAND_INS
 from headseg_train.shipping.single_file import SAMPLES, single_file
 from tests.commands import ROOT, train
 from tests.drawn import iou
-from tests.london import FRONT, SINGLES, TWO, copy_annotated, labelled
+from tests.london import FOUR, FRONT, SINGLES, TWO, copy_annotated, labelled
 
 CHANGES = {
     "plain": lambda rgb: rgb,
@@ -72,12 +73,25 @@ def test_it_agrees_with_the_light_matte_too(light_session, segmenter, change):
 
 
 def test_its_outputs_for_the_largest_head(session, segmenter):
-    alpha, parts, box, score = session.run(None, {"image": labelled(TWO)[0]})
+    alpha, parts, box, score = session.run(["alpha", "parts", "box", "score"], {"image": labelled(TWO)[0]})
     head = segmenter.segment(TWO)
     assert (alpha.dtype, alpha.shape, parts.dtype) == (np.float32, (288, 480), np.uint8)
     assert (alpha.min(), alpha.max()) == (0, 1) and 0.9 < score[0] <= 1
     assert all(iou(parts == part, head.parts == part) > 0.85 for part in (1, 2, 4))
     assert np.allclose(box, head.box, atol=4)
+
+
+@pytest.mark.parametrize("every", [False, True])
+def test_its_outputs_for_every_head(session, segmenter, every):
+    given = {"image": labelled(FOUR)[0]} | ({"every_head": np.array([True])} if every else {})
+    alpha, _, box, score, alphas, boxes, scores, eyes = session.run(None, given)
+    heads = segmenter.segment_all(FOUR) if every else [segmenter.segment(FOUR)]
+    assert len(heads) == (4 if every else 1) and [one.name for one in session.get_inputs()] == ["image"]
+    assert all(iou(found > 127, head.alpha > 0.5) > 0.97 for found, head in zip(alphas, heads, strict=True))
+    assert np.allclose(eyes, [head.eyes for head in heads], atol=1)
+    assert np.array_equal(boxes, [Patch(0, 0, found > 127).tight_box for found in alphas])
+    assert np.allclose(scores, [head.score for head in heads], atol=0.01)
+    assert np.allclose(alpha * 255, alphas[0]) and (*box, *score) == (*boxes[0], scores[0])
 
 
 @pytest.mark.parametrize(
@@ -104,7 +118,7 @@ def test_an_adapted_bundle(base):
 
 
 def test_a_graph_that_disagrees_is_not_written(monkeypatch):
-    monkeypatch.setattr(pipeline, "_EDGE_LOGIT", -1)
+    monkeypatch.setattr(subject, "_EDGE_LOGIT", -1)
     assert "agrees with headseg at an IoU of only" in train("export", "default", "heads.onnx", status=2)
     assert not Path("heads.onnx").exists()
 

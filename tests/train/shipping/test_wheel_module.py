@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from tests.commands import ROOT, train
 from tests.drawn import iou
-from tests.london import FRONT, SINGLES, TWO
+from tests.london import FRONT, SINGLES
+from tests.shipped import CASES, DESCRIBED, PHOTOS, assert_agrees, assert_describes
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +25,79 @@ def heads(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         return importlib.import_module("tried_heads")
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_table(heads, segmenter, case):
+    Image.fromarray(PHOTOS["wall"]()).save("wall.png")
+    try:
+        found = getattr(heads, case.call)(PHOTOS[case.photo](), **case.options)
+    except heads.NoFaceError:
+        found = []
+    assert_agrees(segmenter, case, found if isinstance(found, list) else [found])
+
+
+@pytest.mark.parametrize("photo", DESCRIBED)
+def test_it_describes_each_head(heads, segmenter, photo):
+    names = ("box", "eyes", "score", "confidence", "flags")
+    found = [{name: getattr(head, name) for name in names} for head in heads.heads(PHOTOS[photo]())]
+    assert_describes(segmenter, photo, found)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"preset": "2x2"}, {"background": "blur"}, {"background": "#0008"}, {"background": "red", "round": True}],
+)
+def test_a_pictures_mode_and_resolution_are_headsegs(heads, segmenter, options):
+    found, expected = heads.cutout(FRONT, **options), segmenter.segment(FRONT).cutout(**options)
+    assert (found.mode, found.info) == (expected.mode, expected.info)
+
+
+def test_a_picture_can_be_drawn_on(heads):
+    picture = heads.cutout(FRONT)
+    picture.load()[0, 0] = (1, 2, 3, 4)
+    assert picture.getpixel((0, 0)) == (1, 2, 3, 4)
+
+
+@pytest.mark.parametrize("background", [None, "white"])
+def test_another_colour_profile(heads, segmenter, background):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    # Red and blue change places, in the profile and in the pixels.
+    profile = srgb.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    photo = saved(Image.fromarray(PHOTOS["front"]()[..., ::-1]), "PNG", icc_profile=profile)
+    found, expected = heads.cutout(photo, background=background), segmenter.segment(photo).cutout(background=background)
+    assert found.info == expected.info == ({} if background else {"icc_profile": profile})
+    assert np.abs(np.asarray(found, float) - expected).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"size": 0}, "whole number"),
+        ({"without": "face"}, "hair, headwear or neck"),
+        ({"near": (900, 2)}, "in the photo"),
+        ({"background": b"text"}, "not a photo"),
+    ],
+)
+def test_bad_options(heads, options, message):
+    with pytest.raises(ValueError, match=message):
+        heads.cutout(FRONT, **options)
+
+
+def test_a_bundle_without_bodies_and_parts():
+    bundle = ROOT / "tests/released/format-1-networks.zip"
+    zipfile.ZipFile(train("package", bundle, "--name", "old", "--version", "1", "--json")["file"]).extractall()
+    script = """if True:
+        import sys, old
+        [head] = old.heads(sys.argv[1])
+        print(head.cutout(size=50, background="blur").size, 0.8 < head.confidence < 1)
+        for options in {"shoulders": True}, {"without": "neck"}:
+            try:
+                head.cutout(**options)
+            except old.ArgumentError as error:
+                print(error)"""
+    made, *refusals = subprocess.check_output([sys.executable, "-c", script, FRONT], text=True).splitlines()
+    assert made == "(50, 50) True" and "no shoulders" in refusals[0] and "knows no parts" in refusals[1]
 
 
 def test_its_floors_are_the_projects(heads):
@@ -86,13 +160,6 @@ def test_a_files_metadata_counts_as_in_headseg(heads):
 def test_no_face(heads):
     with pytest.raises(heads.NoFaceError):
         heads.cutout(Image.new("RGB", (99, 70)))
-
-
-def test_a_face_under_transparent_pixels_is_not_seen(heads, segmenter):
-    rgba = np.array(Image.open(TWO).convert("RGBA"))
-    larger, smaller = segmenter.segment_all(TWO)
-    rgba[larger.mask, 3] = 0
-    assert iou(np.asarray(heads.cutout(rgba))[..., 3] > 127, smaller.alpha > 0.5) > 0.95
 
 
 def test_it_has_headsegs_limits(heads):
