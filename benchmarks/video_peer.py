@@ -1,6 +1,6 @@
 """Runs MediaPipe's selfie segmenter over clips for video.py, in an environment of its own.
 
-It reads a model's number and a clip's file from each line of its input, and answers with the CPU seconds spent.
+It reads a clip's file from each line of its input, and answers with the CPU seconds spent.
 """
 
 import sys
@@ -12,10 +12,10 @@ import numpy as np
 
 def main() -> None:
     for line in sys.stdin:
-        model, file = line.rstrip("\n").split(" ", 1)
+        file = line.rstrip("\n")
         frames, alphas, seconds = np.load(file), [], 0.0
         # This interface has only a video mode.
-        with mediapipe.solutions.selfie_segmentation.SelfieSegmentation(model_selection=int(model)) as selfie:
+        with mediapipe.solutions.selfie_segmentation.SelfieSegmentation(model_selection=0) as selfie:
             selfie.process(frames[0])
             for rgb in frames:
                 start = time.process_time()

@@ -16,7 +16,7 @@ _UNITS_PER_INCH = {_INCH: 1.0, 3: 2.54}
 # A JPEG's header holds no more.
 _MOST_DPI = 65535
 # TIFF's tag for the kind of a page has these bits for a thumbnail and for a mask.
-NO_PAGE = 0b101
+_NO_PAGE = 0b101
 
 
 class Picture(Image.Image):
@@ -79,7 +79,7 @@ def refuse_several_frames(image: Image.Image, refusal: type[Exception]) -> None:
         for other in set(range(count)) - {main}:
             image.seek(other)
             if image.format == "TIFF":
-                count -= bool(image.getexif().get(_TAG.NewSubfileType, 0) & NO_PAGE)
+                count -= bool(image.getexif().get(_TAG.NewSubfileType, 0) & _NO_PAGE)
             else:
                 count -= (image.size, image.mode) != form
         image.seek(main)

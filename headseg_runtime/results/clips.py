@@ -124,7 +124,7 @@ class ClipCutter:
         running: dict[int | None, _Film] = {}
         count = empty = 0
         followed = stack.enter_context(closing(_ahead(self._followed(clip))))
-        shown = with_progress(followed, job.source.name, total=clip.count, status=lambda: f"frame {count}")
+        shown = with_progress(followed, "Cutting", total=clip.count, status=lambda: f"frame {count}")
         for frame, heads in stack.enter_context(closing(each for each in shown)):
             cast: dict[int | None, Head | None] = {head.track: head for head in heads}
             cast = cast if render.every_head else {None: lead.among(heads)}

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ..choices import Output
 from ..composing.layout import Layout
+from ..composing.placement import Placement
 from ..composing.rounding import rounded
 from ..head import Head
 from ..image import geometry
@@ -45,7 +46,18 @@ class Filming:
                 self._camera.cut()
             placement = self._camera.placement(head, placement, float(time - self._time))
         self._time, self._track = time, head.track
-        return [picture_of(head, output, self._layout, placement) for output in outputs]
+        return [self._picture(head, output, placement) for output in outputs]
+
+    def _picture(self, head: Head, output: Output, placement: Placement) -> Image.Image:
+        backdrop = self._layout.backdrop
+        is_opaque = isinstance(backdrop, Image.Image) and backdrop.mode == "RGB"
+        if output is not Output.cutout or not is_opaque or self._camera or self._layout.border:
+            return picture_of(head, output, self._layout, placement)
+        # The usual case is worth a short cut: most of the frame is background alone.
+        picture, cutout = fitted(backdrop, placement.size), Image.fromarray(head.rgba)
+        if box := cutout.getbbox():
+            picture.paste(part := cutout.crop(box), box, part)
+        return picture
 
     def empty(self, output: Output, scene: np.ndarray | None) -> Image.Image:
         """For a frame without the head, of which `scene_of` has kept this."""

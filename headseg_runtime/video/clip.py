@@ -29,8 +29,8 @@ class Moment(NamedTuple):
 class Clip:
     frames: Generator[tuple[Photo, Moment]]
     """Upright and in sRGB. Each starts later than the one before."""
-    count: int | None
-    """Of the frames, as far as the file tells."""
+    count: int
+    """Of the frames, roughly."""
     rate: Fraction
     """The usual frames a second."""
     tick: Fraction

@@ -12,6 +12,7 @@ from ..detect import faces
 from ..detect.detector import Detector, frames_of, is_new
 from ..detect.faces import LOGIT, ORIGIN, WEAK_LOGIT, frame_of, unit_of
 from ..head import Head
+from ..image import geometry
 from ..image.photo import Photo
 from ..neighbourhood import Neighbourhood
 from ..network.claims import chance_at
@@ -19,6 +20,7 @@ from .evidence import FollowedEvidence
 from .following import FOLLOWED_LOGIT, Followed, followed, started
 from .methods import method_named
 from .searching import Lookout
+from .steadying import mean_over
 from .tracks import Looks, Track
 
 # In frames: a hidden head keeps its number for two seconds of a usual clip.
@@ -26,8 +28,18 @@ LONGEST_HIDDEN = 60
 # Between looks, in levels. One person stays below the first from one look to the next and across a cut to the same
 # scene, and below the second in one shot.
 _SAME_AT_ONCE, _SAME_IN_SHOT = 9.0, 30.0
-# In units: a head comes back this near to where it was expected, and each unit counts as so many levels of its looks.
-_FURTHEST, _LEVELS_PER_UNIT = 8.0, 2.0
+# In units: a head comes back this near to where it was expected, plus so much for each frame, up to the last.
+_NEAR, _WANDERING, _FURTHEST = 3.0, 0.4, 8.0
+# Each unit from there counts as so many levels of its looks.
+_LEVELS_PER_UNIT = 2.0
+# From one look to the next, a head correlates better with itself than this, and two people's heads do not.
+_SAME_PICTURE = 0.95
+# A head goes to another track only if it is this many times as near to that one's looks.
+_CLEARLY = 1.5
+# In units a frame. A faster head may be turning, and then changes as much as in a cut.
+_CALM = 0.15
+# In units. Where someone else has suddenly been, a head is most likely still not the one from before.
+_SAME_PLACE = 1.0
 
 
 class _Sighting(NamedTuple):
@@ -75,20 +87,30 @@ class Follower:
     def _still_there(self, photo: Photo) -> _Present:
         """Where two tracks have come to one face, it goes to the one that it looks like."""
         candidates = []
-        for track in self._tracks:
-            if track.hidden_for or track.is_before_cut:
-                continue
-            head = followed(track.head, photo, self._detector, self._method.glance)
+        tracks = [track for track in self._tracks if not track.hidden_for and not track.is_before_cut]
+        places = np.reshape([track.head.face[ORIGIN] + track.head.speed for track in tracks], (-1, 2))
+        for number, track in enumerate(tracks):
+            head = followed(track.head, photo, self._detector, self._method.glance, np.delete(places, number, axis=0))
             if head.is_there and (_has_face(head) or track.is_sure):
                 now = _Sighting.of(head, photo)
                 strangeness = now.looks.distance_to(track.looks) if now.looks else 0
-                candidates.append((not _has_face(head), strangeness, track, now))
+                candidates.append((strangeness, track, now))
         present: _Present = {}
-        for *_, track, now in sorted(candidates, key=lambda candidate: candidate[:2]):
-            if is_new(now.head.face, _table(other.head.face for other in present.values())):
-                track.is_before_cut = _is_someone_else(track, now)
-                present |= {} if track.is_before_cut else {track: now}
+        for _, track, now in sorted(candidates, key=lambda candidate: candidate[0]):
+            if track in present or any(_are_one(now.head, other.head) for other in present.values()):
+                continue
+            owner = self._owner_of(now, track, present)
+            track.is_replaced = owner is track and _is_someone_else(track, now)
+            present |= {} if track.is_replaced else {owner: now}
         return present
+
+    def _owner_of(self, now: _Sighting, track: Track, present: _Present) -> Track:
+        """In a crossing, a track may slide onto the other head."""
+        if not (looks := now.looks) or _is_weak(now.head.face) or looks.distance_to(track.looks) < _SAME_AT_ONCE:
+            return track
+        free = (other for other in self._tracks if other is not track and other.is_expected and other not in present)
+        near = (other for other in free if other.gap_to(now.head.face) < _NEAR)
+        return min((track, *near), key=lambda one: looks.distance_to(one.looks) * (1 if one is track else _CLEARLY))
 
     def _arrivals(self, photo: Photo, lookout: Lookout, present: _Present) -> list[_Sighting]:
         """The heads that a search adds, the largest first."""
@@ -146,6 +168,14 @@ def _covers(head: Followed, face: np.ndarray) -> bool:
     return bool(chance_at(face[None, None, ORIGIN], head.seen.of_head, head.seen.to_photo) > 0.5)
 
 
+def _are_one(head: Followed, other: Followed) -> bool:
+    """Two people who face each other may have their eyes as near, but not their heads."""
+    if is_new(head.face, other.face[None]):
+        return False
+    own, to_other = head.key.share, geometry.inverse(other.to_photo) @ head.to_photo
+    return bool(mean_over(geometry.warp(other.key.share, to_other, own.shape, outside=0), own) > 0.5)
+
+
 def _is_behind_another(head: Followed, present: _Present) -> bool:
     """Whether a surer head covers the place of its face. The network would take that head for this one."""
     surer = (other for other, _ in present.values() if other.face[LOGIT] > max(head.face[LOGIT], FOLLOWED_LOGIT))
@@ -154,7 +184,9 @@ def _is_behind_another(head: Followed, present: _Present) -> bool:
 
 def _is_someone_else(track: Track, now: _Sighting) -> bool:
     """As after a cut that changes only the person."""
-    if not now.looks or not track.last_looks or _is_weak(now.head.face):
+    if not now.looks or not track.last_looks or _is_weak(now.head.face) or now.head.likeness > _SAME_PICTURE:
+        return False
+    if geometry.length(track.head.speed) > _CALM * unit_of(track.face):
         return False
     return min(map(now.looks.distance_to, (track.last_looks, track.looks))) > _SAME_AT_ONCE
 
@@ -164,10 +196,11 @@ def _misfit(track: Track, now: _Sighting | None, arrival: _Sighting) -> float:
     assert arrival.looks
     face, strangeness = arrival.head.face, arrival.looks.distance_to(track.looks)
     gap = track.gap_to(face)
-    if track.is_before_cut:
+    if track.is_before_cut or (track.is_replaced and gap < _SAME_PLACE):
         is_possible = strangeness < _SAME_AT_ONCE
     elif now:
         is_possible = _is_weak(now.head.face) and _covers(now.head, face)
     else:
-        is_possible = gap < _FURTHEST and strangeness < _SAME_IN_SHOT
+        reach = min(_NEAR + _WANDERING * track.hidden_for, _FURTHEST)
+        is_possible = strangeness < (_SAME_IN_SHOT if gap < reach else _SAME_AT_ONCE)
     return strangeness + _LEVELS_PER_UNIT * gap if is_possible else np.inf

@@ -30,16 +30,19 @@ _STANDING = 0.025
 FOLLOWED_LOGIT = 0.0
 # In units: the detector's frame jitters by less than the first, and is taken at once from the second on.
 _JITTER, _JUMP = 0.05, 0.25
-# In units. A weak face that lies further from where the head went is an ear or a curl.
-_WEAK_JUMP = 0.5
+# In units: only a sure face is believed this far from where the head went.
+_FAR = 0.5
+# A picture that correlates this well with the one before shows the same face.
+_UNCHANGED = 0.97
 # Without a face, the network doubts the back of a head less than this, and a wall or a shirt more.
 _MOST_DOUBT = 0.2
 # Without a face, a picture that correlates less with the one before shows something else.
 _LEAST_LIKENESS = 0.6
 # In units, of a usual head above its chin: the y of that chin, the y of its middle, and its area.
 _CHIN_Y, _MIDDLE_Y, _AREA = 1.6, -0.15, 9.0
-# Where the picture has moved, the last answer still adds up to this to a logit, which settles what is in doubt.
-_HYSTERESIS = 0.5
+# Where the head looks as before, the last answer also adds up to this to a logit, which settles what is in doubt.
+_HYSTERESIS = 1.5
+_NOBODY = np.empty((0, 2))
 
 
 class Key(NamedTuple):
@@ -69,6 +72,8 @@ class Followed(NamedTuple):
     """A map that all the head's motions have moved, and nothing else. Two of them give the motion between."""
     speed: np.ndarray
     """In pixels a frame."""
+    likeness: Any
+    """How well its picture correlates with that at the look before, up to 1."""
     noise: Any
     staleness: Any
     """0 if the network has looked at this frame. At 1 it looks again."""
@@ -92,24 +97,30 @@ def started(photo: Pyramid, face: np.ndarray, seen: HeadLogits) -> Followed:
     logits, to_photo = _planes(seen), _glimpse_to_photo(seen)
     key = _key(photo, to_photo, logits, logits[0] * 0 + 2)
     pose = frame_of(face).to_photo
-    return Followed(face, to_photo, pose, np.zeros(2), steadying.USUAL_NOISE, 0.0, 1.0, (seen.of_head > 0).any(), key)
+    return Followed(
+        face, to_photo, pose, np.zeros(2), 1.0, steadying.USUAL_NOISE, 0.0, 1.0, (seen.of_head > 0).any(), key
+    )
 
 
-def followed(before: Followed, photo: Pyramid, detector: Detector, look: Glance) -> Followed:
-    """The head in the next frame."""
+def followed(
+    before: Followed, photo: Pyramid, detector: Detector, look: Glance, others: np.ndarray = _NOBODY
+) -> Followed:
+    """The head in the next frame. `others` (n, 2) are the places of other people's faces."""
     key = before.key
-    to_photo, likeness = motion.aligned(photo, before.to_photo, before.speed, key.fine, key.rough)
+    to_photo, picture, likeness = motion.aligned(photo, before.to_photo, before.speed, key.fine, key.rough)
     to_photo = np.where(motion.travel(before.to_photo, to_photo) < _STANDING, before.to_photo, to_photo)
     step = to_photo @ geometry.inverse(before.to_photo)
     face, pose = faces.moved(before.face, step), step @ before.pose
 
-    differs = steadying.difference(key.picture, glimpse(photo, to_photo))
+    differs = steadying.difference(key.picture, picture)
     noise = steadying.noise_after(before.noise, differs, key.share, key.steepness)
     moved = steadying.movement(differs, noise, key.steepness)
     staleness = before.staleness + steadying.ageing(moved, key.share)
 
-    carried = before._replace(face=face, to_photo=to_photo, pose=pose, noise=noise, staleness=staleness)
-    now = either(staleness < 1, lambda: carried, lambda: _looked_at(carried, photo, detector, look, moved, likeness))
+    carried = before._replace(
+        face=face, to_photo=to_photo, pose=pose, likeness=likeness, noise=noise, staleness=staleness
+    )
+    now = either(staleness < 1, lambda: carried, lambda: _looked_at(carried, photo, detector, look, moved, others))
     is_there = now.is_there & geometry.is_inside(now.face[ORIGIN], photo.size)
     return now._replace(speed=now.face[ORIGIN] - before.face[ORIGIN], is_there=is_there)
 
@@ -126,11 +137,13 @@ def glance(network: HeadNetwork, photo: Pyramid, frame: Frame, head: Followed) -
 
 
 def _looked_at(
-    head: Followed, photo: Pyramid, detector: Detector, look: Glance, moved: np.ndarray, likeness: Any
+    head: Followed, photo: Pyramid, detector: Detector, look: Glance, moved: np.ndarray, others: np.ndarray
 ) -> Followed:
-    found = detector.settled(photo, head.face)
-    is_plausible = (found[LOGIT] >= WEAK_LOGIT) | (faces.shift_between(head.face, found) < _WEAK_JUMP)
-    has_face = (found[LOGIT] > FOLLOWED_LOGIT) & is_plausible
+    likeness = head.likeness
+    # A sure face that has hardly changed can do without every other close-up.
+    is_known = (likeness > _UNCHANGED) & (head.face[LOGIT] >= WEAK_LOGIT) & (head.looks % 2 > 0)
+    found = either(is_known, lambda: head.face, lambda: detector.settled(photo, head.face))
+    has_face = _is_own(found, head, others)
     face = either(has_face, lambda: _towards(head.face, found), lambda: _on_mask(head))
     face = np.concatenate([face[:LOGIT], np.where(has_face, found[LOGIT:], np.minimum(found[LOGIT:], FOLLOWED_LOGIT))])
     # Without a logit, the face is not vetoed: it passed that test when it was found.
@@ -144,8 +157,11 @@ def _looked_at(
     moved = geometry.warp(moved, geometry.inverse(head.to_photo) @ to_photo, (SIDE, SIDE))
     moved = steadying.on_head(moved, either_head)
     weights, travel = geometry.warp(head.key.weights, to_old, size), motion.travel(head.key.to_photo, head.to_photo)
-    weights = steadying.weights_after(weights, geometry.resized(moved[None], size)[0], travel)
-    logits = steadying.steadied(held, new + np.clip(held / 4, -_HYSTERESIS, _HYSTERESIS) / weights, weights)
+    moved = geometry.resized(moved[None], size)[0]
+    weights = steadying.weights_after(weights, moved, travel)
+    logits = steadying.steadied(
+        held, new + np.clip(held / 3, -_HYSTERESIS, _HYSTERESIS) * ((1 - moved) / weights), weights
+    )
 
     is_alike = (likeness > _LEAST_LIKENESS) & (doubt_of(seen.of_head) < _MOST_DOUBT)
     is_there = (has_face | is_alike) & (seen.of_head > 0).any() & (logits[0] > 0).any()
@@ -153,7 +169,16 @@ def _looked_at(
     # Where the alignment has failed, the detector knows the motion better.
     jump = frame_of(face).to_photo @ frame_of(head.face).from_photo
     pose = np.where(likeness > _LEAST_LIKENESS, head.pose, jump @ head.pose)
-    return Followed(face, to_photo, pose, head.speed, head.noise, 0.0, head.looks + 1, is_there, key)
+    return Followed(face, to_photo, pose, head.speed, likeness, head.noise, 0.0, head.looks + 1, is_there, key)
+
+
+def _is_own(found: np.ndarray, head: Followed, others: np.ndarray) -> Any:
+    """Whether a close-up shows this head's face, and not an ear, a curl or a neighbour."""
+    is_near = faces.shift_between(head.face, found) < _FAR
+    # A sure face that the alignment has carried well cannot be far.
+    may_jump = (found[LOGIT] >= WEAK_LOGIT) & ((head.likeness < _UNCHANGED) | (head.face[LOGIT] < WEAK_LOGIT))
+    is_nearest = (geometry.length(others - found[ORIGIN]) > geometry.length(head.face[ORIGIN] - found[ORIGIN])).all()
+    return (found[LOGIT] > FOLLOWED_LOGIT) & (is_near | may_jump) & is_nearest
 
 
 def _towards(carried: np.ndarray, found: np.ndarray) -> np.ndarray:

@@ -128,7 +128,7 @@ class Held:
                 for plane in (moved, before.weights, before.share.values)
             )
             moved, way = steadying.on_head(moved, np.maximum(share, cells.values)), travel(to_photo, motion @ to_photo)
-            weights = steadying.weights_after(weights, moved, way)
+            weights = steadying.weights_after(weights, moved, way, blurs=result.values.ndim > 2)
             new_share = _Layer(1 / weights, to_photo).on(result, np.eye(3))
             blend = cv2.blendLinear(before.result.on(result, motion), result.values, 1 - new_share, new_share)
             result = _Layer(blend, result.to_photo)

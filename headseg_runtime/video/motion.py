@@ -35,6 +35,15 @@ class Template(NamedTuple):
     """(4, pixels): takes the change of the picture to that of its x axis and of its middle."""
 
 
+class Match(NamedTuple):
+    to_photo: np.ndarray
+    """The place of a glimpse in which the head lies as in the template."""
+    picture: np.ndarray
+    """That glimpse, but for the last small step."""
+    likeness: Any
+    """How alike the two are, up to 1."""
+
+
 def glimpse(photo: Pyramid, to_photo: np.ndarray, side: int = SIDE) -> np.ndarray:
     """The colour planes of the square whose `SIDE` cells `to_photo` places."""
     return smoothly(photo, to_photo @ geometry.scaling(SIDE / side), (side, side))
@@ -60,19 +69,18 @@ def template_of(planes: np.ndarray, share: np.ndarray) -> Template:
     return Template(grey.reshape(-1), weights / weights.sum(), _inverse(weighted @ slopes.T + _DAMPING) @ weighted)
 
 
-def aligned(
-    photo: Pyramid, before: np.ndarray, speed: np.ndarray, fine: Template, rough: Template
-) -> tuple[np.ndarray, Any]:
-    """The place of a glimpse in which the head lies as in the templates, and how alike the two are, up to 1."""
+def aligned(photo: Pyramid, before: np.ndarray, speed: np.ndarray, fine: Template, rough: Template) -> Match:
+    """Given the place of the glimpse in the frame before, and the head's speed then."""
 
-    def from_afar(best: tuple[np.ndarray, Any], share: Any) -> tuple[tuple[np.ndarray, Any], Any]:
-        near, _ = _descended(photo, geometry.scaling(1, share * speed) @ before, rough, SIDE // 2)
-        found = _descended(photo, near, fine, SIDE)
-        return either(found[1] > best[1], lambda: found, lambda: best), np.maximum(found[1], best[1]) > _WELL_ALIGNED
+    def from_afar(best: Match, share: Any) -> tuple[Match, Any]:
+        near = _descended(photo, geometry.scaling(1, share * speed) @ before, rough, SIDE // 2)
+        found = _descended(photo, near.to_photo, fine, SIDE)
+        best = either(found.likeness > best.likeness, lambda: found, lambda: best)
+        return best, best.likeness > _WELL_ALIGNED
 
     first = _descended(photo, geometry.scaling(1, speed) @ before, fine, SIDE)
     # The head may have gone on, or stopped.
-    return either(first[1] > _WELL_ALIGNED, lambda: first, lambda: fold(from_afar, (1.0, 0.0), first))
+    return either(first.likeness > _WELL_ALIGNED, lambda: first, lambda: fold(from_afar, (1.0, 0.0), first))
 
 
 def travel(before: np.ndarray, after: np.ndarray) -> Any:
@@ -80,19 +88,29 @@ def travel(before: np.ndarray, after: np.ndarray) -> Any:
     return np.abs(geometry.transform(geometry.inverse(before) @ after, _AROUND_HEAD) - _AROUND_HEAD).max()
 
 
-def _descended(photo: Pyramid, guess: np.ndarray, template: Template, side: int) -> tuple[np.ndarray, Any]:
-    from_middle = geometry.scaling(SIDE / side, (SIDE / 2, SIDE / 2))
-    to_middle = geometry.inverse(from_middle)
+def _descended(photo: Pyramid, guess: np.ndarray, template: Template, side: int) -> Match:
+    from_middle, to_middle = _around_middle(side)
 
-    def descend(state: tuple[np.ndarray, np.ndarray], _: Any) -> tuple[tuple[np.ndarray, np.ndarray], Any]:
-        grey = _grey(glimpse(photo, state[0], side)).reshape(-1)
+    def descend(state: tuple[np.ndarray, ...], _: Any) -> tuple[tuple[np.ndarray, ...], Any]:
+        picture = glimpse(photo, state[0], side)
+        grey = _grey(picture).reshape(-1)
         # No step is longer than the slopes can be trusted for.
         step = np.clip(template.solver @ (grey - template.grey), -2, 2)
         moved = geometry.similarity(step[:2] / (side / 4) + np.array([1, 0]), step[2:])
-        return (state[0] @ from_middle @ geometry.inverse(moved) @ to_middle, grey), np.abs(step).max() < _ARRIVED
+        to_photo = state[0] @ from_middle @ geometry.inverse(moved) @ to_middle
+        return (to_photo, picture, grey), np.abs(step).max() < _ARRIVED
 
-    to_photo, grey = fold(descend, range(_ROUNDS), (guess, template.grey))
-    return to_photo, _correlation(grey, template.grey, template.weights)
+    to_photo, picture, grey = fold(
+        descend, range(_ROUNDS), (guess, np.zeros((3, side, side), np.float32), template.grey)
+    )
+    return Match(to_photo, picture, _correlation(grey, template.grey, template.weights))
+
+
+@cache
+def _around_middle(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The map from pixels, counted from the middle, to the glimpse's cells, and its inverse."""
+    from_middle = geometry.scaling(SIDE / side, (SIDE / 2, SIDE / 2))
+    return from_middle, geometry.inverse(from_middle)
 
 
 def _correlation(one: np.ndarray, other: np.ndarray, weights: np.ndarray) -> Any:

@@ -50,7 +50,9 @@ def open_movie(path: Path) -> Clip:
         with opened_movie(path) as movie:
             stream = _picture_of(movie)
             rate = seconds(1, stream.guessed_rate or stream.average_rate or _USUAL_RATE)
-            count = stream.frames or round((movie.duration or 0) / av.time_base * rate) or None
+            count = stream.frames or round((movie.duration or 0) / av.time_base * rate)
+            # A browser's recording does not state its length.
+            count = count or sum(1 for _ in movie.demux(stream))
             return Clip(
                 _frames(path, rate), count, rate, seconds(1, stream.time_base), path if movie.streams.audio else None
             )

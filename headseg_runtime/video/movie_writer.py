@@ -28,7 +28,9 @@ class _Codec(NamedTuple):
 # Frames are stored in their own order, which keeps every duration exact. Slower presets would cost more time than all
 # the rest, to save a fifth of the file.
 _CODECS = {
-    "mp4": _Codec("libx264", "yuv420p", None, {"preset": "veryfast", "crf": "18", "bf": "0"}),
+    "mp4": _Codec(
+        "libx264", "yuv420p", None, {"preset": "superfast", "crf": "18", "bf": "0", "mbtree": "1", "rc-lookahead": "10"}
+    ),
     "webm": _Codec(
         "libvpx-vp9", "yuv420p", "yuva420p", {"deadline": "realtime", "cpu-used": "7", "crf": "20", "b": "0"}
     ),
@@ -57,17 +59,19 @@ class MovieWriter:
         self._end = Fraction(0)
 
     def write(self, picture: Image.Image, moment: Moment) -> None:
-        # FFmpeg would tint a grey picture.
-        pixels = np.asarray(picture.convert("RGB") if picture.mode == "L" else picture)
+        # FFmpeg would tint a grey picture. Four bytes a pixel are twice as quick as three, for Pillow and for it.
+        has_alpha, picture = picture.mode == "RGBA", picture.convert("RGB") if picture.mode == "L" else picture
+        pixels: Any = np.frombuffer(picture.tobytes("raw", "RGBA" if has_alpha else "RGBX"), np.uint8)
+        pixels = pixels.reshape(picture.height, picture.width, 4)
         if self._container == "mp4" and (picture.width % 2 or picture.height % 2):
             # H.264 shares colours among pairs of pixels.
             pixels = cv2.copyMakeBorder(pixels, 0, picture.height % 2, 0, picture.width % 2, cv2.BORDER_REPLICATE)
-        elif self._container == "webm" and picture.mode == "RGBA":
+        elif self._container == "webm" and has_alpha:
             pixels = _bled(pixels)
-        frame = av.VideoFrame.from_numpy_buffer(pixels, "rgba" if picture.mode == "RGBA" else "rgb24")
+        frame = av.VideoFrame.from_numpy_buffer(pixels, "rgba")
         frame.color_range = ColorRange.JPEG
         with _failing_clearly():
-            self._stream = self._stream or self._begin(frame)
+            self._stream = self._stream or self._begin(frame, has_alpha=has_alpha)
             frame = self._reformatter.reformat(
                 frame,
                 format=self._stream.cctx.pix_fmt,
@@ -96,12 +100,12 @@ class MovieWriter:
         if self._sound:
             self._sound.close()
 
-    def _begin(self, frame: av.VideoFrame) -> av.VideoStream:
+    def _begin(self, frame: av.VideoFrame, *, has_alpha: bool) -> av.VideoStream:
         codec, tick = self._codec, self._clip.tick
         stream: Any = self._movie.add_stream(codec.name, self._clip.rate, codec.options)
         context = stream.cctx
         context.width, context.height, context.time_base, stream.time_base = frame.width, frame.height, tick, tick
-        context.pix_fmt = (frame.format.name == "rgba" and codec.transparent) or codec.opaque
+        context.pix_fmt = (has_alpha and codec.transparent) or codec.opaque
         context.colorspace, context.color_range = Colorspace.ITU709, ColorRange.MPEG
         context.color_primaries, context.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         context.thread_type = "AUTO"

@@ -2,19 +2,21 @@
 
 import itertools
 from collections.abc import Generator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 from PIL import ExifTags, Image
 
 from ..errors import PhotoError
-from ..image.metadata import NO_PAGE
 from ..image.photo import Photo, opened_image, read_photo
 from .clip import MOVIE_SUFFIXES, Clip, Moment, cut_off, require_pyav
 
 _ANIMATED_SUFFIXES = frozenset({".gif", ".webp", ".png", ".avif", ".tif", ".tiff"})
 # In milliseconds. Browsers show a frame for the second of these if it asks for the first or less, or for nothing.
 _TOO_SHORT, _USUAL = 10, 100
+# TIFF's tag for the kind of a page has these bits for a thumbnail and for a mask.
+_NO_PAGE = 0b101
 
 
 def is_clip(path: Path) -> bool:
@@ -37,10 +39,11 @@ def open_clip(path: Path) -> Clip:
         from .movie_reader import open_movie
 
         return open_movie(path)
-    with opened_image(path, "") as image:
+    count, rate = 0, Fraction(1000, _USUAL)
+    # Of a damaged file, the frames will say how far they go.
+    with suppress(PhotoError), opened_image(path, "") as image:
         image.load()
-        # To count a GIF's frames is to read them all.
-        count, rate = None if image.format in ("GIF", "TIFF") else getattr(image, "n_frames", 1), 1 / _duration(image)
+        rate, count = 1 / _duration(image), getattr(image, "n_frames", 1)
     return Clip(_animation(path), count, rate, Fraction(1, 1000))
 
 
@@ -70,7 +73,7 @@ def _frames_of(image: Image.Image) -> Generator[None]:
             image.seek(number)
         except EOFError:
             return
-        if image.format != "TIFF" or not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & NO_PAGE:
+        if image.format != "TIFF" or not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _NO_PAGE:
             yield
 
 

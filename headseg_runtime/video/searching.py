@@ -1,4 +1,7 @@
-"""Looks for heads that are not followed yet: only where the picture has changed, and only as often as that is cheap."""
+"""Looks for heads that are not followed yet: only where the picture has changed, and within a budget."""
+
+import itertools
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,22 +13,42 @@ from ..image.pyramid import Pyramid
 
 # The cells along the longer side of the thumbnail on which change is seen.
 _CELLS = 64
-# In levels of a byte: a cell that differs by more has changed, and so has one that a small head enters.
-_CHANGED = 12
-# A frame that correlates less with the one before begins a new shot. A quick pan stays above it.
-_SAME_SHOT = 0.5
-# The detector's pixels that a frame may spend on each scale. It sees about 10,000 in a millisecond.
-_BUDGET = 1000
-# Newcomers are mostly as large as those who are there, so their scale gets this many times as much.
-_FOR_PEERS = 3
-# While nobody is followed, there is little else to do.
-_FOR_NOBODY = 40
+# In levels of a byte. The detail of a cell that a small head enters changes by more.
+_CHANGED_DETAIL = 12
+# A frame begins a new shot if it differs from the one before by these levels, and correlates less than this with it.
+_OTHER_SHOT, _SAME_SHOT = 14, 0.5
+# The detector's pixels that each scale earns in a frame. It sees about 10,000 in a millisecond.
+_INCOME = 400
+# In those pixels: what a search costs however small it is.
+_FEE = 5000
+# Newcomers are mostly as large as those who are there, so their scale earns this many times as much.
+_FOR_PEERS = 8
+# While nobody is followed there is little else to do, and people come in groups: for so many frames after a newcomer,
+# and in an empty scene, a scale earns this many times as much.
+_ALERT_FOR, _WHEN_ALERT = 45, 10
+# What a scale has saved at the start of a shot, and the most: enough to watch someone come in, frame by frame.
+_FIRST_SAVINGS, _MOST_SAVINGS = 50_000, 300_000
 # In frames: the longest that a scale waits while the picture changes.
 _LONGEST_WAIT = 90
-# In a search's pixels: the units that it sees well, and the room that a face needs around it.
-_SEEN_WELL, _ROOM = (6.0, 12.0), 16
-# In units. What changes so near to a followed face is that head.
-_OWN = 1.6
+# In a search's pixels: the unit that it sees best, and the room that a face needs around it.
+_BEST_UNIT, _ROOM = 9.0, 16
+# In units around the place of a face that is missed.
+_MISSED_BY = 5.0
+# It is looked for at these units in turn, since a profile may show at one and not at the other.
+_MISSED_UNITS = (_BEST_UNIT, 14.0)
+# A face that looks less likely will be proposed again later, whereas each close-up of a hand costs a millisecond.
+_LEAST_LOGIT = -1.0
+# In units from a followed face, as the clip lies: what changes in this outline is that person.
+_PERSON = np.array([(-1.8, -2.6), (1.8, -2.6), (2.2, 1.5), (4.5, 2.5), (4.5, 30), (-4.5, 30), (-4.5, 2.5), (-2.2, 1.5)])
+
+
+@dataclass
+class _Scale:
+    step: float
+    searched: np.ndarray
+    """The thumbnail's detail at its last search."""
+    savings: float = _FIRST_SAVINGS
+    waited: int = 0
 
 
 class Lookout:
@@ -34,58 +57,78 @@ class Lookout:
     def __init__(self, detector: Detector, size: tuple[int, int]) -> None:
         self.size, self._detector, self._cell = size, detector, max(size) / _CELLS
         self._steps = np.unique(search_steps(size))[::-1]
-        self._thumbnail: np.ndarray | None = None
-        self._searched: dict[float, np.ndarray] = {}
-        """For each step, the thumbnail when it was last searched."""
-        self._waited = dict.fromkeys(self._steps, 0)
+        self._thumbnail: np.ndarray = np.zeros(0)
+        self._detail: np.ndarray = np.zeros(0)
+        self._scales: list[_Scale] = []
+        self._alert_for = 0
+        self._missed_units = itertools.cycle(_MISSED_UNITS)
 
     def is_cut_before(self, photo: Pyramid) -> bool:
         """To be asked once for each frame, before `newcomers`."""
         cells = np.maximum(np.rint(np.divide(photo.size, self._cell)), 1)
         before, self._thumbnail = self._thumbnail, photo.warp(geometry.scaling(self._cell), cells)
-        is_cut = before is None or (
-            cv2.norm(before, self._thumbnail, cv2.NORM_L1) > _CHANGED * before.size
+        # Without what varies slowly, so that a camera's changing exposure is no change.
+        self._detail = cv2.addWeighted(self._thumbnail, 1, cv2.blur(self._thumbnail, (5, 5)), -1, 128)
+        is_cut = not before.size or (
+            cv2.norm(before, self._thumbnail, cv2.NORM_L1) > _OTHER_SHOT * before.size
             and cv2.matchTemplate(before, self._thumbnail, cv2.TM_CCOEFF_NORMED).item() < _SAME_SHOT
         )
         if is_cut:
-            self._searched.clear()
+            self._scales = []
         return is_cut
 
     def newcomers(self, photo: Pyramid, known: np.ndarray, missed: np.ndarray) -> np.ndarray:
         """A table of faces beside the `known` ones. It also looks around the places of faces that are `missed`."""
-        assert self._thumbnail is not None
-        if not self._searched:
-            self._searched = dict.fromkeys(self._steps, self._thumbnail)
+        if not self._scales:
+            self._scales = [_Scale(step, self._detail) for step in self._steps]
             return self._detector.search(photo)
-        found = known
+        found, unit = known, next(self._missed_units)
         for face in missed:
-            step = max(unit_of(face) / np.mean(_SEEN_WELL), self._steps[-1])
-            found = self._with_those_in(photo, step, np.array([face[ORIGIN]] * 2), found, 5 * np.mean(_SEEN_WELL))
-        for step in self._steps:
-            if (corners := self._due(step, known)) is not None:
-                self._searched[step], self._waited[step] = self._thumbnail, 0
-                found = self._with_those_in(photo, step, corners, found, _ROOM)
+            step = max(unit_of(face) / unit, self._steps[-1])
+            found = self._with_those_in(photo, step, np.array([face[ORIGIN]] * 2), _MISSED_BY * unit, found)
+        found = self._detector.with_confirmed(photo, missed[geometry.is_inside(missed[:, ORIGIN], self.size)], found)
+        expected, elsewhere = len(found), self._beside(known)
+        peers = {np.abs(np.log(unit / self._steps / _BEST_UNIT)).argmin() for unit in unit_of(known)}
+        income = _INCOME * (_WHEN_ALERT if self._alert_for > 0 or not peers else 1)
+        for number, scale in enumerate(self._scales):
+            scale.savings = min(
+                scale.savings + income * (_FOR_PEERS if number in peers or not peers else 1), _MOST_SAVINGS
+            )
+            if (corners := self._due(scale, elsewhere)) is not None:
+                found = self._with_those_in(photo, scale.step, corners, _ROOM, found)
+        self._alert_for = _ALERT_FOR if len(found) > expected else self._alert_for - 1
         return found[len(known) :]
 
-    def _due(self, step: float, known: np.ndarray) -> np.ndarray | None:
-        """The corners of what has changed since this scale was searched, if that may be searched now."""
-        assert self._thumbnail is not None
-        self._waited[step] += 1
-        has_peer = any(_SEEN_WELL[0] <= unit / step < _SEEN_WELL[1] for unit in unit_of(known))
-        budget = _BUDGET * self._waited[step] * (_FOR_PEERS if has_peer else 1 if len(known) else _FOR_NOBODY)
-        if budget < (3 * _ROOM) ** 2:
-            return None
-        changed = 255 - cv2.inRange(cv2.absdiff(self._thumbnail, self._searched[step]), (0,) * 3, (_CHANGED,) * 3)
+    def _beside(self, known: np.ndarray) -> np.ndarray:
+        """A mask of the thumbnail's cells that do not show these people."""
+        mask = np.full(self._thumbnail.shape[:2], 255, np.uint8)
         for face in known:
-            middle = np.rint(face[ORIGIN] / self._cell - 0.5).astype(int)
-            cv2.circle(changed, tuple(middle), round(_OWN * unit_of(face) / self._cell), (0,), cv2.FILLED)
-        left, top, width, height = cv2.boundingRect(changed)
-        corners = np.array([(left, top), (left + width, top + height)]) * self._cell
-        cost = np.minimum((corners[1] - corners[0]) / step + 2 * _ROOM, np.divide(self.size, step)).prod()
-        return corners if width and (cost <= budget or self._waited[step] >= _LONGEST_WAIT) else None
+            cv2.fillPoly(mask, [((face[ORIGIN] + _PERSON * unit_of(face)) / self._cell).astype(np.int32)], (0,))
+        return mask
+
+    def _due(self, scale: _Scale, elsewhere: np.ndarray) -> np.ndarray | None:
+        """The corners of what has changed since this scale was searched, if that is searched now."""
+        scale.waited += 1
+        is_overdue = scale.waited >= _LONGEST_WAIT
+        if scale.savings < _FEE and not is_overdue:
+            return None
+        is_same = cv2.inRange(cv2.absdiff(self._detail, scale.searched), (0,) * 3, (_CHANGED_DETAIL,) * 3)
+        changed: np.ndarray = cv2.bitwise_not(is_same)
+        # Once in a while, and if it can afford that, it also looks at the people. A child may stand before one.
+        for cells in (changed, changed & elsewhere)[not is_overdue :]:
+            left, top, width, height = cv2.boundingRect(cells)
+            sides = np.minimum(np.multiply((width, height), self._cell) + 2 * _ROOM * scale.step, self.size)
+            cost = _FEE + sides.prod() / scale.step**2
+            if width and (cost <= scale.savings or (is_overdue and cells is not changed)):
+                scale.savings, scale.waited = max(scale.savings - cost, 0), 0 if is_overdue else scale.waited
+                scale.searched = cv2.copyTo(self._detail, cells, scale.searched.copy())
+                return np.array([(left, top), (left + width, top + height)]) * self._cell
+        return None
 
     def _with_those_in(
-        self, photo: Pyramid, step: float, corners: np.ndarray, found: np.ndarray, room: float
+        self, photo: Pyramid, step: float, corners: np.ndarray, room: float, found: np.ndarray
     ) -> np.ndarray:
-        proposals = self._detector.propose(photo, step, tuple(np.clip(corners, 0, self.size).flat), room=room)
-        return self._detector.with_confirmed(photo, proposals, found)
+        around = tuple(np.clip(corners, 0, self.size).flat)
+        return self._detector.with_confirmed(
+            photo, self._detector.propose(photo, step, around, _LEAST_LOGIT, room), found
+        )

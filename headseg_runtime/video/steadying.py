@@ -23,6 +23,8 @@ _FALLING, _RISING = 0.3, 0.05
 _LONGEST_REST = 45
 # Staleness per frame: for an edge that has moved all round, and for that times an inside that has.
 _PER_EDGE, _PER_EDGE_AND_INSIDE = 1.5, 40.0
+# The same for the rim of the blurred mask above this share, where a hand that comes before the chin shows at once.
+_PER_INTRUSION, _JUST_INSIDE = 8.0, 0.9
 # An answer that is held counts as up to this many new ones.
 _MOST_WEIGHT = 5
 # It counts for less once the head has gone this many cells, or the alignment's errors would add up to a lag.
@@ -69,7 +71,8 @@ def ageing(moved: np.ndarray, share: np.ndarray) -> Any:
     """What one frame adds to the staleness of an answer with this blurred mask. At 1, a new answer is due."""
     # A background that passes behind a head changes its edge too. A head that changes its shape changes inside.
     at_edge, within = mean_over(moved, edge_of(share)), mean_over(moved, share * share * share)
-    return 1 / _LONGEST_REST + at_edge * (_PER_EDGE + _PER_EDGE_AND_INSIDE * within)
+    just_inside = mean_over(moved * moved, edge_of(share) * (share > _JUST_INSIDE))
+    return 1 / _LONGEST_REST + at_edge * (_PER_EDGE + _PER_EDGE_AND_INSIDE * within) + _PER_INTRUSION * just_inside
 
 
 def on_head(moved: np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -78,12 +81,14 @@ def on_head(moved: np.ndarray, share: np.ndarray) -> np.ndarray:
     return blurred(moved * weights) / blurred(weights)
 
 
-def weights_after(weights: np.ndarray, moved: np.ndarray, travel: Any) -> np.ndarray:
+def weights_after(weights: np.ndarray, moved: np.ndarray, travel: Any, *, blurs: bool = False) -> np.ndarray:
     """For how many answers each place stands, once a new one is added. The new one's share is 1 over that.
 
-    `travel` is how far the head has gone since the last answer, in cells.
+    `travel` is how far the head has gone since the last answer, in cells. An answer that `blurs` as it is moved, as a
+    matte does, then counts for nothing.
     """
-    most = _TRAVELLING_WEIGHT + (_MOST_WEIGHT - _TRAVELLING_WEIGHT) * np.exp(-travel / _SHORT_WAY)
+    least = 0 if blurs else _TRAVELLING_WEIGHT
+    most = least + (_MOST_WEIGHT - least) * np.exp(-travel / _SHORT_WAY)
     return (np.minimum(weights, most) * (1 - moved) * (1 - moved) + 1).astype(np.float32)
 
 

@@ -64,6 +64,8 @@ class Track:
     unseen_for: int = 0
     """Hidden, or left without a pixel by its neighbours."""
     is_before_cut: bool = False
+    is_replaced: bool = False
+    """Whether it was lost to another face in its place."""
     held: Held = field(default_factory=Held)
 
     @property
@@ -90,7 +92,7 @@ class Track:
 
     def move_to(self, head: Followed, looks: Looks | None) -> None:
         """`looks` are known if the network has looked at this frame."""
-        self.head, self.hidden_for, self.is_before_cut = head, 0, False
+        self.head, self.hidden_for, self.is_before_cut, self.is_replaced = head, 0, False, False
         self.faceless_for += 1
         if head.face[LOGIT] > FOLLOWED_LOGIT:
             speed = (head.face[ORIGIN] - self.face[ORIGIN]) / self.faceless_for

@@ -113,7 +113,7 @@ def test_alignment_finds_a_known_motion():
         )
         for side in (motion.SIDE, motion.SIDE // 2)
     ]
-    found, likeness = motion.aligned(Photo(after.rgb), to_photo, np.zeros(2), *templates)
+    found, _, likeness = motion.aligned(Photo(after.rgb), to_photo, np.zeros(2), *templates)
     assert found @ geometry.inverse(to_photo) @ placed(160, 100, 30) == pytest.approx(placed(171, 95, 32, 0.1), abs=0.5)
     assert likeness > 0.9
 
@@ -150,6 +150,12 @@ def test_a_change_of_light_or_of_size_keeps_the_number(segmenter):
     [frame] = clip((actor(), at(160)), count=1)
     frames = [frame.rgb, frame.rgb // 2, frame.rgb, frame.rgb[:200, 20:]]
     assert [head.track for [head] in segmenter.follow(frames)] == [1, 1, 1, 1]
+
+
+def test_a_head_that_runs_into_a_shadow_keeps_its_number(segmenter):
+    frames = [frame.rgb for frame in clip((actor(), at(120, speed=20)), count=3)]
+    frames[2][60:170, 150:200] //= 2
+    assert [head.track for [head] in segmenter.follow(frames)] == [1, 1, 1]
 
 
 def test_a_newcomer_is_found_and_a_leaver_is_gone(segmenter):
