@@ -96,4 +96,4 @@ def _alpha_by(model: Model, rgb: np.ndarray) -> np.ndarray:
     given |= model.run("find", given)
     if not len(given["chosen"]):
         return np.zeros(rgb.shape[:2])
-    return model.cutout(given | {"number": given["chosen"], "is_translucent": [0]})[..., 3] / 255
+    return model.cutout(given | {"number": given["chosen"], "is_translucent": [0], "coarseness": [1]})[..., 3] / 255

@@ -46,6 +46,7 @@ def inputs_of(network: HeadNetwork, step: str) -> dict[str, Input]:
     numbers: dict[str, tuple[int | str, ...]] = {
         "photo_size": (2,),
         "is_translucent": (1,),
+        "coarseness": (1,),
         "every": (1,),
         "near": ("points", 2),
         "faces": ("heads", 8),
@@ -143,7 +144,9 @@ class Steps:
     def subject(self, given: Named, *, shoulders: bool, whole: bool = False) -> Subject:
         bodies = Bodies(*(given[name] for name in Bodies._fields)) if shoulders else None
         without = None if whole else given["without"]
-        subject = Subject(photo_in(given), heads_in(given), given["number"][0], self.network, without, bodies)
+        subject = Subject(
+            photo_in(given), heads_in(given), given["number"][0], self.network, without, bodies, given["coarseness"][0]
+        )
         subject.rgba = given["rgba"]
         return subject
 

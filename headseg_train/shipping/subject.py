@@ -11,11 +11,12 @@ from headseg_runtime.detect import faces
 from headseg_runtime.head import BELOW_BEARD
 from headseg_runtime.image import geometry
 from headseg_runtime.image.patch import Patch, tight_corners
-from headseg_runtime.matting.field import field_over, view_around
+from headseg_runtime.matting.field import View, field_over, view_around
+from headseg_runtime.matting.network import BLOCK
 from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.ownership import lead
 from headseg_runtime.parts import Part
-from headseg_runtime.support.onnx_net import OnnxNet
+from headseg_runtime.support.onnx_net import OnnxNet, input_size
 from headseg_runtime.support.portable import either, fold
 
 from .bodies import CLAIMED, OTHERS, OWN, Bodies
@@ -71,6 +72,7 @@ class Subject:
         network: HeadNetwork,
         without: Any = None,
         bodies: Bodies | None = None,
+        coarseness: Any = 1,
     ) -> None:
         self.photo, self.frame, self._network = photo, faces.frame_of(heads.faces[number]), network
         self.has_shoulders, self.knows_body = bodies is not None, network.person_row is not None
@@ -80,7 +82,7 @@ class Subject:
             body, to_body = bodies.body_logits[number], bodies.body_to_photo[number]
             points = np.concatenate([points, _centres(body[OWN] > 0, to_body)])
             self.neighbours = [_OtherPeople(heads, bodies, number)]
-        self.view = view = view_around(points, photo, self.frame)
+        self.view = view = _coarser(view_around(points, photo, self.frame), coarseness)
         # Logits vary slowly, and turning them is dear, so that is done at half the view's size.
         self._to_photo = view.to_photo @ geometry.scaling(2)
         firmness, firmest = moved(heads.shares[number], to_cells, self._to_photo, view.cells)
@@ -165,6 +167,13 @@ class Subject:
 
     def _where(self, logits: Any) -> Cells:
         return Cells(geometry.resized(np.maximum(logits, BEYOND)[None], self.view.size)[0] > 0, self.view.to_photo)
+
+
+def _coarser(view: View, by: Any) -> View:
+    """With pixels that are about so many times as large. Its longer side still fills its blocks."""
+    extent = view.high - view.low
+    step = extent.max() / (BLOCK * np.maximum(np.rint(view.size.max() / by / BLOCK), 1))
+    return view._replace(to_photo=geometry.scaling(step, view.low), size=input_size(extent / step, BLOCK))
 
 
 def _chosen(parts: Any) -> np.ndarray:

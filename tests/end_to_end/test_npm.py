@@ -168,6 +168,22 @@ def test_the_follower_is_steadier_than_stills(app, segmenter):
     assert np.abs(np.diff(followed(app, frames)[1], axis=0)).mean() < np.abs(np.diff(stills, axis=0)).mean() / 2
 
 
+def test_a_followed_avatar_keeps_its_place(app):
+    frames = [shot.rgb for shot in clips.clip((clips.actor(), clips.at(100, speed=5)), count=20)]
+    middles = np.array([np.argwhere(alpha > 0.5).mean(axis=0) for alpha in followed(app, frames, size=200)[1]])
+    assert np.abs(middles - 100).max() < 20 and np.abs(np.diff(middles[4:], axis=0)).max() < 3
+
+
+def test_a_followed_head_gets_a_blurred_background(app):
+    shots = clips.clip((clips.actor(), clips.at(100, speed=5)), count=3)
+    followed(app, [shot.rgb for shot in shots])
+    picture = np.asarray(image_of(in_node(app, FOLLOWING, [3, {"background": "blur"}])[-1]))
+    is_kept = (picture[..., :3] == shots[-1].rgb).all(axis=2)
+    assert (
+        picture[..., 3].min() == 255 and is_kept[shots[-1].alphas[0] == 1].mean() > 0.9 > 0.1 > is_kept[:, 250:].mean()
+    )
+
+
 def test_the_follower_lets_go_and_finds_again(app):
     [shot], empty = clips.clip((clips.actor(), clips.at(160)), count=1), clips.wall()[:240, :320]
     assert followed(app, [empty, shot.rgb, shot.rgb, empty, shot.rgb, shot.rgb[:200]])[0] == [None, 1, 1, None, 2, 3]
@@ -192,6 +208,27 @@ def test_the_example_says_that_it_cannot_load(address, page, missing):
     page.goto(f"{address}/{EXAMPLE}")
     state = page.locator("#state")
     module("playwright.sync_api").expect(state).to_contain_text("Cannot load the runtime", timeout=60_000)
+
+
+def test_the_follower_ends_with_a_video(address, page):
+    av = module("av")
+    with av.open("clip.webm", "w") as container:
+        stream = container.add_stream("vp9", rate=4, width=320, height=240)
+        for shot in clips.clip((clips.actor(), clips.at(140)), count=24):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(shot.rgb)))
+        container.mux(stream.encode())
+    page.goto(f"{address}/{EXAMPLE}")
+    script = """async () => {
+      const video = Object.assign(document.createElement("video"), { src: "/clip.webm", muted: true });
+      await new Promise((resolve) => (video.onloadeddata = resolve));
+      const places = [];
+      for await (const [head] of (await import("./index.js")).follow(video)) {
+        if (places.push(head.eyes[0][0]) === 1) await video.play();
+      }
+      return places;
+    }"""
+    places = page.evaluate(script)
+    assert len(places) > 3 and np.allclose(places, 125, atol=3)
 
 
 def test_the_example_follows_the_camera(address):

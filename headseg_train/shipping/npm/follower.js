@@ -7,7 +7,7 @@ import { inputsOf, outlineOf, Scene } from "./scene.js";
 export async function* follow(source, { near, signal } = {}) {
   const model = await modelFrom();
   await Promise.all(["find", "start", "follow", "matte", "carry", "paste"].map((step) => model.session(step)));
-  let [known, look, track] = [null, null, 0];
+  let [known, look, views, track] = [null, null, null, 0];
   for await (const frame of framesOf(source, signal)) {
     if (signal?.aborted) return;
     const pixels = await pixelsOf(frame, model.facts);
@@ -17,10 +17,12 @@ export async function* follow(source, { near, signal } = {}) {
     if (!known?.is_there.data[0]) {
       const found = await model.run("find", { ...inputs, every: numbers([0]), near: pointOf(near, pixels) });
       known = found.chosen.size ? await model.run("start", { ...found, number: found.chosen }) : null;
-      if (known) track++;
+      [views, track] = [null, known ? track + 1 : track];
     }
     if (known?.is_fresh.data[0]) look = new Look(model, known);
-    yield known ? [headIn(new Carried(model, known, look), track)] : [];
+    const scene = known && new Carried(model, known, look, views);
+    views = scene?.views;
+    yield scene ? [headIn(scene, track)] : [];
   }
 }
 
@@ -29,32 +31,52 @@ function headIn(scene, track) {
   return { track, ...outlineOf(scene.known), cutout };
 }
 
-/** A frame that the network has looked at. It keeps each matte that is made of it. */
+/** A frame that the network has looked at. It keeps each matte and each placement that is made of it. */
 class Look extends Scene {
-  #mattes = new Map();
+  #made = new Map();
 
   matte(kind, asked) {
-    const key = kind + asked.without.data;
-    if (!this.#mattes.has(key)) this.#mattes.set(key, super.matte(kind, asked));
-    return this.#mattes.get(key);
+    return this.#once(`matte${kind} ${asked.without.data}`, () => super.matte(kind, asked));
+  }
+
+  placement(kind, asked) {
+    return this.#once(keyOf(kind, asked), async () => super.placement(kind, asked, await this.cutout(kind, asked)));
+  }
+
+  #once(key, make) {
+    if (!this.#made.has(key)) this.#made.set(key, make());
+    return this.#made.get(key);
   }
 }
 
-/** A frame that takes its mattes and bodies from the last look, moved as the head has moved since. */
+/** A frame that takes its answers from the last look, moved as the head has moved since. */
 class Carried extends Scene {
-  constructor(model, known, look) {
+  /** `views` are the placements that the frame before has shown. */
+  constructor(model, known, look, views) {
     super(model, { ...known, earlier_pose: look.known.pose });
-    this.look = look;
+    Object.assign(this, { look, viewsBefore: views, views: new Map() });
   }
 
   async matte(kind, asked) {
-    const matte = await this.look.matte(kind, asked);
-    return this.model.run("carry" + kind, { ...matte, ...this.known });
+    const given = { ...(await this.look.matte(kind, asked)), ...this.known };
+    return String(given.pose.data) === String(given.earlier_pose.data) ? given : this.model.run("carry" + kind, given);
   }
 
-  async withBodies() {
-    return this.model.run("carry_bodies", { ...(await this.look.withBodies()), ...this.known });
+  async placement(kind, asked) {
+    const [key, wanted] = [keyOf(kind, asked), await this.look.placement(kind, asked)];
+    const shown_to_photo = this.viewsBefore?.get(key) ?? wanted.result_to_photo;
+    const placed = await this.model.run("glide", { ...wanted, ...this.known, shown_to_photo });
+    this.views.set(key, placed.result_to_photo);
+    return placed;
   }
+
+  async knownFor(bodies) {
+    return bodies ? this.model.run("carry_bodies", { ...(await this.look.knownFor(bodies)), ...this.known }) : this.known;
+  }
+}
+
+function keyOf(kind, { without, plan }) {
+  return `placement${kind} ${without.data} ${plan.data}`;
 }
 
 function framesOf(source, signal) {

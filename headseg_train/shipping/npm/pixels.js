@@ -1,5 +1,7 @@
 // From a photo in any form to RGBA pixels, and from the model's recipe to a cutout.
 
+// A canvas up to the size of a video's frame is kept for the next one.
+const KEPT_PIXELS = 1920 * 1080;
 let context;
 
 export function checkSize(width, height, { limits }) {
@@ -16,6 +18,7 @@ export async function pixelsOf(photo, facts) {
   if (photo?.data) return asRgba(photo, facts);
   if (!globalThis.createImageBitmap) throw new TypeError("outside a browser, decode the photo to { data, width, height } first");
   if (photo?.videoWidth) return drawn(photo, photo.videoWidth, photo.videoHeight, facts);
+  if (photo instanceof ImageBitmap) return drawn(photo, photo.width, photo.height, facts);
   const bitmap = await createImageBitmap(photo);
   try {
     return drawn(bitmap, bitmap.width, bitmap.height, facts);
@@ -75,10 +78,10 @@ function asRgba({ data, width, height }, facts) {
 function drawn(source, width, height, facts) {
   checkSize(width, height, facts);
   context ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  Object.assign(context.canvas, { width, height });
+  if (context.canvas.width !== width || context.canvas.height !== height) Object.assign(context.canvas, { width, height });
+  context.clearRect(0, 0, width, height);
   context.drawImage(source, 0, 0);
   const pixels = context.getImageData(0, 0, width, height);
-  // Or the canvas would keep a photo's worth of memory.
-  context.canvas.width = 1;
+  if (width * height > KEPT_PIXELS) context = undefined;
   return pixels;
 }

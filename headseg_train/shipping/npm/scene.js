@@ -3,7 +3,12 @@ import { numbers, picture } from "./model.js";
 import { checkSize, imageData, isTranslucent, pasted } from "./pixels.js";
 
 export function inputsOf(pixels) {
-  return { image: picture(pixels), photo_size: numbers([pixels.width, pixels.height]), is_translucent: numbers([isTranslucent(pixels)]) };
+  return {
+    image: picture(pixels),
+    photo_size: numbers([pixels.width, pixels.height]),
+    is_translucent: numbers([isTranslucent(pixels)]),
+    coarseness: numbers([1]),
+  };
 }
 
 export class Scene {
@@ -18,28 +23,36 @@ export class Scene {
     return [...this.known.chosen.data];
   }
 
-  async pictureOf(number, { kind, isBlur, isPlain, inputs }) {
+  async pictureOf(number, request) {
     const { model } = this;
-    const asked = { ...inputs, number: numbers([number]) };
-    const cut = async (kind) => pasted(await model.run("paste" + kind, await this.matte(kind, asked)));
-    const cutout = await cut(kind);
+    const { kind, isBlur, isPlain } = request;
+    const asked = { ...request.inputs, number: numbers([number]) };
+    const cutout = await this.cutout(kind, asked);
     if (isPlain) return imageData(cutout.data, cutout.width, cutout.height);
 
-    const needsPerson = isBlur && !model.facts.refusals.shoulders;
-    const person = needsPerson ? picture(kind ? cutout : await cut("_shoulders")) : undefined;
-    const known = kind || needsPerson ? await this.withBodies() : this.known;
-    const placed = await model.run("place" + kind, { ...known, ...asked, rgba: picture(cutout), person });
-    const [width, height] = placed.result_size.data;
+    const { result_to_photo, result_size } = await this.placement(kind, asked, cutout);
+    const [width, height] = result_size.data;
     checkSize(width, height, model.facts);
-    return imageData((await model.run((isBlur ? "blur" : "paint") + kind, placed)).picture.data, width, height);
+    const needsPerson = isBlur && !model.facts.refusals.shoulders;
+    const person = needsPerson ? picture(kind ? cutout : await this.cutout("_shoulders", asked)) : undefined;
+    const given = { ...(await this.knownFor(needsPerson)), ...asked, rgba: picture(cutout), person, result_to_photo, result_size };
+    return imageData((await model.run((isBlur ? "blur" : "paint") + kind, given)).picture.data, width, height);
+  }
+
+  async cutout(kind, asked) {
+    return pasted(await this.model.run("paste" + kind, await this.matte(kind, asked)));
+  }
+
+  async placement(kind, asked, cutout) {
+    return this.model.run("place" + kind, { ...(await this.knownFor(kind)), ...asked, rgba: picture(cutout) });
   }
 
   async matte(kind, asked) {
-    return this.model.run("matte" + kind, { ...(kind ? await this.withBodies() : this.known), ...asked });
+    return this.model.run("matte" + kind, { ...(await this.knownFor(kind)), ...asked });
   }
 
-  withBodies() {
-    return (this.#withBodies ??= this.model.run("bodies", this.known));
+  async knownFor(bodies) {
+    return bodies ? (this.#withBodies ??= this.model.run("bodies", this.known)) : this.known;
   }
 }
 

@@ -142,7 +142,7 @@ def heads_in(source: Source, *, near: tuple[float, float] | None = None, every: 
     height, width, _ = known["image"].shape
     points = np.empty((0, 2)) if near is None else checked_point(near, (width, height), "near")[None]
     known |= {"photo_size": np.array([width, height]), "near": points, "every": np.array([every])}
-    known["is_translucent"] = np.array([photo.opacity is not None])
+    known |= {"is_translucent": np.array([photo.opacity is not None]), "coarseness": np.ones(1)}
     known |= _model().run("find", known)
     return [Head(photo, known, number) for number in known["chosen"]]
 
