@@ -8,9 +8,10 @@ import numpy as np
 
 from headseg_runtime.composing.options import Plan
 from headseg_runtime.detect.detector import Detector
+from headseg_runtime.detect.faces import LOGIT
 from headseg_runtime.image import geometry
 from headseg_runtime.network.head_network import HeadNetwork
-from headseg_runtime.video.following import Followed, followed, glance, started
+from headseg_runtime.video.following import FOLLOWED_LOGIT, Followed, followed, glance, started
 
 from .heads import BEYOND, Heads, box_of_cells
 from .pipeline import eyes_of, score_of
@@ -82,6 +83,7 @@ class Following:
             "coarseness": np.array([_COARSENESS]),
             "pose": head.pose,
             "is_there": number(head.is_there),
+            "has_face": number(head.face[LOGIT] > FOLLOWED_LOGIT),
             "is_fresh": number(head.staleness == 0),
             "box": np.clip(np.rint(box_of_cells(of_head > 0, to_photo)), 0, size),
             "eyes": eyes_of(head.face, size),

@@ -184,6 +184,14 @@ def test_a_followed_head_gets_a_blurred_background(app):
     )
 
 
+def test_the_follower_leaves_a_head_without_a_face_for_a_face(app):
+    [shot] = clips.clip((clips.actor(), clips.at(80)), (clips.actor("011"), clips.at(240, unit=24)), count=1)
+    faceless = shot.rgb.copy()
+    faceless[80:150, 55:105] = faceless[72, 80]
+    alphas = followed(app, [shot.rgb, *[faceless] * 8])[1]
+    assert alphas[0][110, [80, 240]].tolist() == [1, 0] and alphas[-1][110, [80, 240]].tolist() == [0, 1]
+
+
 def test_the_follower_lets_go_and_finds_again(app):
     [shot], empty = clips.clip((clips.actor(), clips.at(160)), count=1), clips.wall()[:240, :320]
     assert followed(app, [empty, shot.rgb, shot.rgb, empty, shot.rgb, shot.rgb[:200]])[0] == [None, 1, 1, None, 2, 3]

@@ -4,20 +4,27 @@ import { pointOf, requestOf } from "./options.js";
 import { pixelsOf } from "./pixels.js";
 import { inputsOf, outlineOf, Scene } from "./scene.js";
 
+// In frames. A head without a face may have turned away, or may be a thing that the follower has slipped onto.
+const SEARCH_EVERY = 15;
+
 export async function* follow(source, { near, signal } = {}) {
   const model = await modelFrom();
   await Promise.all(["find", "start", "follow", "matte", "carry", "paste"].map((step) => model.session(step)));
-  let [known, look, views, track] = [null, null, null, 0];
+  let [known, look, views, track, faceless] = [null, null, null, 0, 0];
   for await (const frame of framesOf(source, signal)) {
     if (signal?.aborted) return;
     const pixels = await pixelsOf(frame, model.facts);
     const inputs = inputsOf(pixels);
     const goesOn = known && String(known.image.dims) === String(inputs.image.dims);
     known = goesOn ? await model.run("follow", { ...known, ...inputs }) : null;
-    if (!known?.is_there.data[0]) {
+    if (!known?.is_there.data[0]) known = null;
+    faceless = known?.has_face.data[0] ? 0 : faceless + 1;
+    if (!known || faceless % SEARCH_EVERY === 1) {
       const found = await model.run("find", { ...inputs, every: numbers([0]), near: pointOf(near, pixels) });
-      known = found.chosen.size ? await model.run("start", { ...found, number: found.chosen }) : null;
-      [views, track] = [null, known ? track + 1 : track];
+      if (found.chosen.size) {
+        known = await model.run("start", { ...found, number: found.chosen });
+        [views, track, faceless] = [null, track + 1, 0];
+      }
     }
     if (known?.is_fresh.data[0]) look = new Look(model, known);
     const scene = known && new Carried(model, known, look, views);
