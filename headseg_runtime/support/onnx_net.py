@@ -13,7 +13,6 @@ from .quiet_onnxruntime import quiet_onnxruntime
 MID_GREY, COLOR_SPREAD = 116.0, 58.0
 
 
-@primitive
 def color_planes(rgb: np.ndarray) -> np.ndarray:
     """An 8-bit picture (height, width, 3) as the networks take it: (3, height, width), about unit spread."""
     planes = rgb.transpose(2, 0, 1).astype(np.float32, order="C")

@@ -31,8 +31,9 @@ from .bodies import Bodies, bodies_of
 from .heads import Heads, found_heads, nearest_to
 from .pasting import Matte, Tiles
 from .pipeline import eyes_of, parts_of, score_of
-from .recording.photo import RecordedPhoto, without_alpha
+from .recording.photo import RecordedPhoto
 from .recording.pictures import looked_up
+from .recording.pixels import without_alpha
 from .recording.recorder import Input
 from .recording.tensor import number
 from .subject import Subject

@@ -44,6 +44,7 @@ def make_tarball(found: LocatedBundle, name: str, version: str | None) -> tuple[
     files |= {path.name: path.read_bytes() for path in sorted(_FILES.iterdir())} | {
         "heads.onnx": packed_model(found.bundle, for_npm=True)
     }
+    files["files.js"] = files["files.js"].replace(b"PACKAGE_NAME", name.encode())
     # A scoped package lies one folder deeper.
     files["example.html"] = files["example.html"].replace(b"../", b"../" * (1 + name.count("/")))
     stream = io.BytesIO()

@@ -17,6 +17,7 @@ from tests.london import FRONT
 
 pytestmark = pytest.mark.skipif(not os.environ.get("HEADSEG_ALL_TESTS"), reason="installs packages; .ci/run runs it")
 
+VITE = "node node_modules/vite/bin/vite.js"
 PAGE = """<link rel="icon" href="data:,"><script type="module">
 import { cutout } from "acme-heads";
 const photo = await (await fetch(new URL("./photo.jpg", import.meta.url))).blob();
@@ -41,7 +42,7 @@ def area(segmenter):
 def app(npm_package, tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     (folder / "package.json").write_text('{"type": "module"}')
-    tools = ["vite", "next", "react", "react-dom", "sharp", "typescript"]
+    tools = ["vite", "vite-7@npm:vite@7", "next", "react", "react-dom", "sharp"]
     subprocess.run([program("npm"), "install", npm_package, *tools], cwd=folder, check=True)
     shutil.copy(FRONT, folder / "photo.jpg")
     (folder / "index.html").write_text(PAGE)
@@ -60,14 +61,16 @@ def serving(command, folder):
     port = free_port()
     with subprocess.Popen(command.format(port=port), shell=True, cwd=folder, start_new_session=True) as server:
         try:
-            waiting = ["curl", "-so", os.devnull, "--retry", "60", "--retry-delay", "1", "--retry-connrefused"]
+            waiting = ["curl", "-so", os.devnull, "--retry", "180", "--retry-delay", "1", "--retry-connrefused"]
             subprocess.run([*waiting, f"http://127.0.0.1:{port}/favicon.ico"], check=True)
             yield f"http://127.0.0.1:{port}"
         finally:
             os.killpg(server.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("command", ["npx vite", "npx vite build && npx vite preview"])
+@pytest.mark.parametrize(
+    "command", [VITE, f"{VITE} build && {VITE} preview", "node node_modules/vite-7/bin/vite.js --force"]
+)
 def test_vite(app, page, area, command):
     with serving(command + " --host 127.0.0.1 --port {port}", app) as address:
         page.goto(address)

@@ -11,6 +11,14 @@ if (fs) {
   if (fs.existsSync(wasm)) env.wasm.wasmPaths ??= { mjs: mjs.href, wasm: wasm.href };
 }
 
+export function ownModel() {
+  const beside = new URL("./heads.onnx", import.meta.url);
+  if (!beside.pathname.includes("/.vite/deps/")) return beside;
+  // The development server of Vite 7 moves the code of a package to that folder, and leaves its other files behind.
+  env.wasm.wasmPaths ??= { wasm: new URL("../../onnxruntime-web/dist/ort-wasm-simd-threaded.wasm", beside).href };
+  return new URL("../../PACKAGE_NAME/heads.onnx", beside);
+}
+
 export async function bytesOf(model) {
   if (model instanceof Uint8Array) return model;
   const place = String(model);

@@ -1,11 +1,11 @@
 // Runs the steps that the model's file holds as JSON on its last line. Each is loaded when it is first needed.
 import { InferenceSession, Tensor } from "onnxruntime-web";
-import { bytesOf } from "./files.js";
+import { bytesOf, ownModel } from "./files.js";
 
 let loading;
 
 /** The first call decides where the model comes from. One that failed may be tried again. */
-export function modelFrom(place = new URL("./heads.onnx", import.meta.url)) {
+export function modelFrom(place = ownModel()) {
   loading ??= bytesOf(place).then((bytes) => new Model(bytes, place));
   loading.catch(() => (loading = undefined));
   return loading;

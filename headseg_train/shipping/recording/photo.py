@@ -75,8 +75,3 @@ def flattened(planes: Any, level: float = 1) -> Any:
         return planes
     behind = BEHIND_TRANSPARENCY * level
     return (planes[:3] - behind) * (planes[3:] / (255 * level)) + behind
-
-
-def without_alpha(rgba: Tensor) -> Tensor:
-    planes = flattened(number(rgba.transpose(2, 0, 1)))
-    return op("QuantizeLinear", planes, np.float32(1), np.uint8(0)).transpose(1, 2, 0)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from headseg_runtime.image import geometry
-from headseg_runtime.support.onnx_net import COLOR_SPREAD, MID_GREY, color_planes
 from headseg_runtime.support.portable import count_to, fold
 
 from .dtypes import checked
@@ -107,11 +106,6 @@ def _resized(planes: Tensor, size: Any) -> Tensor:
         return planes
     shape = whole(joined([dims[:2], number(size)[::-1]])) if has_tensor(size) else whole(dims)
     return op("Resize", planes[None], None, None, shape, mode="linear", dims=dims).without_batch()
-
-
-@stands_in_for(color_planes)
-def _color_planes(rgb: Tensor) -> Tensor:
-    return (number(rgb.transpose(2, 0, 1)) - MID_GREY) * (1 / COLOR_SPREAD)
 
 
 def size_of(picture: Tensor) -> Any:

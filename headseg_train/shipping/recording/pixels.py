@@ -9,12 +9,14 @@ from headseg_runtime.image import geometry, patch, pixels
 from headseg_runtime.support.portable import count_to, either
 
 from .control import each
-from .photo import RecordedPhoto
+from .photo import RecordedPhoto, flattened
 from .pictures import Scaling
 from .tensor import STAND_INS, Tensor, ints, joined, number, op, stands_in_for, tensor, whole
 
 # So many pixels are turned into floats at a time, which then stay in the processor's cache.
 CACHED_PIXELS = 32_768
+# The same for a warp, which has more to work out for each tile. Its side is at most this.
+_TILE = 256
 
 STAND_INS[pixels.as_rgba] = tensor
 STAND_INS[pixels.alpha_plane] = lambda rgba: rgba.reshape(-1, 4).T[3].reshape(*rgba.shape[:2])
@@ -43,10 +45,17 @@ def _resampled(given: Any, to_given: Any, size: Any, *, outside: int | None = No
     if given.ndim == 2:
         return _resampled(given[..., None], to_given, size, outside=outside).reshape(size[1], size[0])
 
-    def scaled() -> Tensor:
+    def tile_at(corner: Any, tile_size: Any) -> Tensor:
+        if isinstance(to_given, Scaling):
+            to_tile = geometry.scaling(to_given.factor, to_given.origin + to_given.factor * corner)
+        else:
+            to_tile = to_given @ geometry.scaling(1, corner)
         weighted = _premultiplied if is_rgba else lambda planes: planes
-        planes = RecordedPhoto(given).fine_planes(weighted, to_given, size, zero_outside=outside is not None)
+        planes = RecordedPhoto(given).fine_planes(weighted, to_tile, tile_size, zero_outside=outside is not None)
         return to_bytes(_straight(planes) if is_rgba else planes).transpose(1, 2, 0)
+
+    def scaled() -> Tensor:
+        return _by_tiles(tile_at, number(size))
 
     def shifted() -> Tensor:
         low = to_given[:2, 2]
@@ -113,6 +122,10 @@ def _in_front_of(behind: Tensor, rgba: Tensor) -> Tensor:
     return _by_bands(over, behind, rgba)
 
 
+def without_alpha(rgba: Tensor) -> Tensor:
+    return _by_bands(flattened, rgba)
+
+
 def with_alpha(colors: Any, alpha: Any) -> Tensor:
     """Four planes of levels, with no colour under what will be rounded to clear pixels."""
     return joined([colors * number(alpha > 0.5), alpha])
@@ -124,6 +137,16 @@ def _premultiplied(planes: Tensor) -> Tensor:
 
 def _straight(planes: Tensor) -> Tensor:
     return with_alpha(planes[:3] * (255 / np.maximum(planes[3:], 0.5)), planes[3:])
+
+
+def _by_tiles(tile_at: Callable[[Any, Any], Tensor], size: Any) -> Tensor:
+    """A picture of this size, from a function that gets the corner and the size of each tile."""
+    counts = np.ceil(size / _TILE)
+    (across, down), (width, height) = counts, np.ceil(size / counts)
+    tile_size = number((width, height))
+    tiles = each(lambda n: tile_at(number((n % across, n // across)) * tile_size, tile_size), count_to(across * down))
+    picture = tiles.reshape(down, across, height, -1).transpose(0, 2, 1, 3)
+    return _windowed(picture.reshape(down * height, across * width, tiles.shape[3]), np.zeros(2), size)
 
 
 def _by_bands(function: Callable[..., Any], *pictures: Tensor) -> Tensor:

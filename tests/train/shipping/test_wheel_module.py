@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,13 @@ def test_it_describes_each_head(heads, segmenter, photo):
 def test_a_pictures_mode_and_resolution_are_headsegs(heads, segmenter, options):
     found, expected = heads.cutout(FRONT, **options), segmenter.segment(FRONT).cutout(**options)
     assert (found.mode, found.info) == (expected.mode, expected.info)
+
+
+def test_threads_share_the_model_and_the_heads(heads):
+    found = heads.heads(PHOTOS["two"]()) * 2
+    with ThreadPoolExecutor(4) as pool:
+        pictures = list(pool.map(lambda head: head.cutout(shoulders=True, size=64).tobytes(), found))
+    assert pictures[0] == pictures[2] != pictures[1] == pictures[3]
 
 
 def test_a_picture_can_be_drawn_on(heads):
