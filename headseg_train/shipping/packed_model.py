@@ -43,7 +43,7 @@ def packed_model(bundle: Bundle, *, for_npm: bool) -> bytes:
     """Its plain cutout is tried against the runtime before it is handed out."""
     data = single_file(bundle, with_colors=True, light=for_npm)
     assert bundle.network and bundle.detector
-    steps = Steps(bundle, bundle.network, matting_for(for_npm)).by_name(with_profiles=not for_npm)
+    steps = Steps(bundle, bundle.network, matting_for(for_npm)).by_name()
     following = Following(bundle.detector, bundle.network)
     steps |= following.by_name() if for_npm else {}
     facts = {

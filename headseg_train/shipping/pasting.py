@@ -109,8 +109,8 @@ class Tiles:
         def rgba_of(tiles: Any) -> Any:
             seen = self._pixels(self._photo.image, tiles)
             alpha = self._alpha(flattened(seen), tiles)
-            rgb = (seen if shown is None else self._pixels(shown, tiles))[:3]
-            return with_alpha(self._own_colors(rgb, alpha, tiles), np.minimum(alpha[None], seen[3:]))
+            own = seen if shown is None else self._pixels(shown, tiles)
+            return with_alpha(self._own_colors(own[:3], alpha, tiles), np.minimum(alpha[None], own[3:]))
 
         is_opaque = np.pad(self._is_opaque, [(0, 0), (1, 1)])
         turns = number(np.argwhere(is_opaque[:, 1:] ^ is_opaque[:, :-1]))[:, ::-1].reshape(-1, 2, 2)

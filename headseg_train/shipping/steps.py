@@ -65,7 +65,7 @@ def inputs_of(network: HeadNetwork, step: str) -> dict[str, Input]:
         "result_to_photo": (3, 3),
         "result_size": (2,),
     }
-    # The image is in sRGB, and what is shown in the photo's own profile. The person is the cutout with shoulders.
+    # The image decides the alpha, and what is shown may give the colours. The person is the cutout with shoulders.
     pictures = dict.fromkeys(("image", "shown", "rgba", "person"), photo)
     backdrop = Input(np.uint8, ("backdrop_height", "backdrop_width", 4))
     return pictures | {"backdrop": backdrop} | {name: Input(np.float32, shape) for name, shape in numbers.items()}
@@ -77,12 +77,11 @@ class Steps:
     network: HeadNetwork
     matting: OnnxNet
 
-    def by_name(self, *, with_profiles: bool) -> dict[str, Step]:
+    def by_name(self) -> dict[str, Step]:
         steps: dict[str, Step] = {"find": self.find, "judge": self.judge, "planes": self.planes}
         kinds: dict[str, Callable[..., Named]] = {"matte": self.matte, "paste": self.paste, "place": self.place}
         kinds |= {"paint": self.paint, "blur": partial(self.paint, is_blur=True)}
-        if with_profiles:
-            kinds["paste_shown"] = partial(self.paste, is_shown=True)
+        kinds |= {"paste_shown": partial(self.paste, is_shown=True)}
         steps |= {name: partial(step, shoulders=False) for name, step in kinds.items()}
         if self.bundle.knows_body():
             steps["bodies"] = lambda given: bodies_of(photo_in(given), heads_in(given), self.network)._asdict()

@@ -1,7 +1,7 @@
 // Follows one head from frame to frame. The networks look only now and then, and their answers are carried between.
 import { modelFrom, numbers } from "./model.js";
 import { pointOf, requestOf } from "./options.js";
-import { pixelsOf } from "./pixels.js";
+import { pasted, pixelsOf } from "./pixels.js";
 import { inputsOf, outlineOf, Scene } from "./scene.js";
 
 // In frames. A head without a face may have turned away, or may be a thing that the follower has slipped onto.
@@ -9,8 +9,8 @@ const SEARCH_EVERY = 15;
 
 export async function* follow(source, { near, signal } = {}) {
   const model = await modelFrom();
-  await Promise.all(["find", "start", "follow", "matte", "carry", "paste"].map((step) => model.session(step)));
-  let [known, look, views, track, faceless] = [null, null, null, 0, 0];
+  await Promise.all(["find", "start", "follow", "matte", "carry", "paste", "paste_shown"].map((step) => model.session(step)));
+  let [known, scene, track, faceless] = [null, null, 0, 0];
   for await (const frame of framesOf(source, signal)) {
     if (signal?.aborted) return;
     const pixels = await pixelsOf(frame, model.facts);
@@ -23,12 +23,10 @@ export async function* follow(source, { near, signal } = {}) {
       const found = await model.run("find", { ...inputs, every: numbers([0]), near: pointOf(near, pixels) });
       if (found.chosen.size) {
         known = await model.run("start", { ...found, number: found.chosen });
-        [views, track, faceless] = [null, track + 1, 0];
+        [scene, track, faceless] = [null, track + 1, 0];
       }
     }
-    if (known?.is_fresh.data[0]) look = new Look(model, known);
-    const scene = known && new Carried(model, known, look, views);
-    views = scene?.views;
+    scene = known && new Carried(model, known, scene);
     yield scene ? [headIn(scene, track)] : [];
   }
 }
@@ -58,15 +56,25 @@ class Look extends Scene {
 
 /** A frame that takes its answers from the last look, moved as the head has moved since. */
 class Carried extends Scene {
-  /** `views` are the placements that the frame before has shown. */
-  constructor(model, known, look, views) {
+  /** It keeps no hold on the frame `before`, or all frames would stay in memory. */
+  constructor(model, known, before) {
+    const look = known.is_fresh.data[0] ? new Look(model, known) : before.look;
     super(model, { ...known, earlier_pose: look.known.pose });
-    Object.assign(this, { look, viewsBefore: views, views: new Map() });
+    Object.assign(this, { look, viewsBefore: before?.views, views: new Map() });
+    // While the head stands still, one frame decides the alpha, or the camera's noise would make the edge shimmer.
+    this.judged = look === before?.look && isSame(known.pose, before.known.pose) ? before.judged : known.image;
   }
 
   async matte(kind, asked) {
     const given = { ...(await this.look.matte(kind, asked)), ...this.known };
-    return String(given.pose.data) === String(given.earlier_pose.data) ? given : this.model.run("carry" + kind, given);
+    return isSame(given.pose, given.earlier_pose) ? given : this.model.run("carry" + kind, given);
+  }
+
+  async cutout(kind, asked) {
+    const { image } = this.known;
+    if (this.judged === image) return super.cutout(kind, asked);
+    const given = { ...(await this.matte(kind, asked)), image: this.judged, shown: image };
+    return pasted({ ...(await this.model.run("paste_shown" + kind, given)), image });
   }
 
   async placement(kind, asked) {
@@ -80,6 +88,10 @@ class Carried extends Scene {
   async knownFor(bodies) {
     return bodies ? this.model.run("carry_bodies", { ...(await this.look.knownFor(bodies)), ...this.known }) : this.known;
   }
+}
+
+function isSame(one, other) {
+  return one.data.every((value, at) => value === other.data[at]);
 }
 
 function keyOf(kind, { without, plan }) {
