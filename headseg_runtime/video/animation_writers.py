@@ -76,7 +76,7 @@ class GifWriter(_AnimationWriter):
 
     def _add(self, picture: Image.Image, ticks: int) -> None:
         options: dict[str, Any] = {"duration": 10 * ticks, "disposal": self._WIPE, "include_color_table": True}
-        indexed = picture.convert("RGB").quantize(self._CLEAR, Image.Quantize.MAXCOVERAGE, kmeans=0)
+        indexed = picture.convert("RGB").quantize(self._CLEAR, Image.Quantize.FASTOCTREE)
         if picture.mode == "RGBA":
             indexed.putpalette(bytes(indexed.getpalette() or ()).ljust(768, b"\0"))
             indexed.paste(self._CLEAR, mask=Image.fromarray(np.asarray(picture)[..., 3] < 128))

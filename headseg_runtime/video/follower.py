@@ -168,18 +168,21 @@ def _covers(head: Followed, face: np.ndarray) -> bool:
     return bool(chance_at(face[None, None, ORIGIN], head.seen.of_head, head.seen.to_photo) > 0.5)
 
 
-def _are_one(head: Followed, other: Followed) -> bool:
-    """Two people who face each other may have their eyes as near, but not their heads."""
-    if is_new(head.face, other.face[None]):
-        return False
+def _lies_on(head: Followed, other: Followed) -> bool:
+    """Whether most of its mask is the other's too."""
     own, to_other = head.key.share, geometry.inverse(other.to_photo) @ head.to_photo
     return bool(mean_over(geometry.warp(other.key.share, to_other, own.shape, outside=0), own) > 0.5)
 
 
+def _are_one(head: Followed, other: Followed) -> bool:
+    """Two people who face each other may have their eyes as near, but not their heads."""
+    return not is_new(head.face, other.face[None]) and _lies_on(head, other)
+
+
 def _is_behind_another(head: Followed, present: _Present) -> bool:
-    """Whether a surer head covers the place of its face. The network would take that head for this one."""
+    """Whether a surer head has taken its place, so that the network takes that head for this one."""
     surer = (other for other, _ in present.values() if other.face[LOGIT] > max(head.face[LOGIT], FOLLOWED_LOGIT))
-    return _is_weak(head.face) and any(_covers(other, head.face) for other in surer)
+    return _is_weak(head.face) and any(_lies_on(head, other) for other in surer)
 
 
 def _is_someone_else(track: Track, now: _Sighting) -> bool:

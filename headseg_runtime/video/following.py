@@ -95,10 +95,18 @@ type Glance = Callable[[Pyramid, Frame, Followed], HeadLogits]
 def started(photo: Pyramid, face: np.ndarray, seen: HeadLogits) -> Followed:
     """From a face that a search has found, and what `look_at` has seen there."""
     logits, to_photo = _planes(seen), _glimpse_to_photo(seen)
-    key = _key(photo, to_photo, logits, logits[0] * 0 + 2)
-    pose = frame_of(face).to_photo
     return Followed(
-        face, to_photo, pose, np.zeros(2), 1.0, steadying.USUAL_NOISE, 0.0, 1.0, (seen.of_head > 0).any(), key
+        face=face,
+        to_photo=to_photo,
+        pose=frame_of(face).to_photo,
+        speed=np.zeros(2),
+        likeness=1.0,
+        noise=steadying.USUAL_NOISE,
+        staleness=0.0,
+        looks=1.0,
+        is_there=(seen.of_head > 0).any(),
+        # A still takes second opinions, so its answer counts double.
+        key=_key(photo, to_photo, logits, logits[0] * 0 + 2),
     )
 
 
@@ -149,27 +157,30 @@ def _looked_at(
     # Without a logit, the face is not vetoed: it passed that test when it was found.
     seen = look(photo, replace(frame_of(face), logit=None), head)
 
-    new, to_photo = _planes(seen), _glimpse_to_photo(seen)
-    size, to_old = new.shape[:0:-1], geometry.inverse(head.seen.to_photo) @ seen.to_photo
-    held = np.stack([geometry.warp(head.key.logits[plane], to_old, size) for plane in range(len(new))])
-    # What lies outside the head, both before and now, may move as it likes.
-    either_head = geometry.resized(((held[0] > 0) | (new[0] > 0))[None].astype(np.float32), (SIDE, SIDE))[0]
-    moved = geometry.warp(moved, geometry.inverse(head.to_photo) @ to_photo, (SIDE, SIDE))
-    moved = steadying.on_head(moved, either_head)
-    weights, travel = geometry.warp(head.key.weights, to_old, size), motion.travel(head.key.to_photo, head.to_photo)
-    moved = geometry.resized(moved[None], size)[0]
-    weights = steadying.weights_after(weights, moved, travel)
-    logits = steadying.steadied(
-        held, new + np.clip(held / 3, -_HYSTERESIS, _HYSTERESIS) * ((1 - moved) / weights), weights
-    )
-
+    key = _key(photo, _glimpse_to_photo(seen), *_blended(head, seen, moved))
     is_alike = (likeness > _LEAST_LIKENESS) & (doubt_of(seen.of_head) < _MOST_DOUBT)
-    is_there = (has_face | is_alike) & (seen.of_head > 0).any() & (logits[0] > 0).any()
-    key = _key(photo, to_photo, logits, weights)
+    is_there = (has_face | is_alike) & (seen.of_head > 0).any() & (key.logits[0] > 0).any()
     # Where the alignment has failed, the detector knows the motion better.
     jump = frame_of(face).to_photo @ frame_of(head.face).from_photo
     pose = np.where(likeness > _LEAST_LIKENESS, head.pose, jump @ head.pose)
-    return Followed(face, to_photo, pose, head.speed, likeness, head.noise, 0.0, head.looks + 1, is_there, key)
+    return head._replace(
+        face=face, to_photo=key.to_photo, pose=pose, staleness=0.0, looks=head.looks + 1, is_there=is_there, key=key
+    )
+
+
+def _blended(head: Followed, seen: HeadLogits, moved: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The logits that were held and those that are `seen`, on the new cells; and their weights."""
+    new, to_held = _planes(seen), geometry.inverse(head.seen.to_photo) @ seen.to_photo
+    size = new.shape[:0:-1]
+    held = np.stack([geometry.warp(head.key.logits[plane], to_held, size) for plane in range(len(new))])
+    # What lies outside the head, both before and now, may move as it likes.
+    either_head = geometry.resized(((held[0] > 0) | (new[0] > 0))[None].astype(np.float32), (SIDE, SIDE))[0]
+    moved = geometry.warp(moved, geometry.inverse(head.to_photo) @ _glimpse_to_photo(seen), (SIDE, SIDE))
+    moved = geometry.resized(steadying.on_head(moved, either_head)[None], size)[0]
+    travel = motion.travel(head.key.to_photo, head.to_photo)
+    weights = steadying.weights_after(geometry.warp(head.key.weights, to_held, size), moved, travel)
+    leaning = np.clip(held / 3, -_HYSTERESIS, _HYSTERESIS) * ((1 - moved) / weights)
+    return steadying.steadied(held, new + leaning, weights), weights
 
 
 def _is_own(found: np.ndarray, head: Followed, others: np.ndarray) -> Any:
@@ -197,7 +208,9 @@ def _on_mask(head: Followed) -> np.ndarray:
     growth = 1 + 0.02 * np.clip(np.log(skull.sum() * cell * cell / _AREA + 1e-6), -1, 1)
     origin = geometry.transform(frame_of(face).to_photo, 0.3 * offset)
     centre = face[CENTRE:LOGIT] * 0.7
-    return np.concatenate([origin, face[AXIS] * growth, face[ACROSS] * growth, centre, face[LOGIT:]])
+    usual = np.concatenate([origin, face[AXIS] * growth, face[ACROSS] * growth, centre, face[LOGIT:]])
+    # A head that looks as it did has not turned, and the alignment has its frame right.
+    return face + (usual - face) * np.clip((1 - head.likeness) / (1 - _UNCHANGED), 0, 1)
 
 
 def _key(photo: Pyramid, to_photo: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> Key:

@@ -22,6 +22,8 @@ _USUAL_RATE = Fraction(30)
 # In seconds. A whole file may end this much, and two frames, before the length that it states.
 _SLACK = 0.25
 _UNSPECIFIED = 2
+# In bytes. A transport stream states no length, but consists of packets of one of these sizes.
+_TS_PACKETS = (188, 192, 204)
 
 
 def opened_movie(path: Path) -> InputContainer:
@@ -115,6 +117,8 @@ def _decoded(movie: InputContainer, stream: av.VideoStream, size: int, rate: Fra
     stated = 0 if movie.duration_estimation_method != "stream" else (movie.duration or 0) / av.time_base
     if movie.format.name == "avi":
         stated = float(seconds(stream.frames, stream.time_base))
+    if movie.format.name == "mpegts":
+        is_whole &= any(size % length == 0 for length in _TS_PACKETS)
     is_beyond = any(entry.pos + entry.size > size for entry in stream.index_entries[-1:])
     if not is_whole or is_beyond or ("mp4" not in movie.format.name and stated - reached > _SLACK + 2 / rate):
         raise EOFError

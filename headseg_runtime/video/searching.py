@@ -15,7 +15,7 @@ from ..image.pyramid import Pyramid
 _CELLS = 64
 # In levels of a byte. The detail of a cell that a small head enters changes by more.
 _CHANGED_DETAIL = 12
-# A frame begins a new shot if it differs from the one before by these levels, and correlates less than this with it.
+# A frame begins a new shot if most of it differs from the last by these levels, and it correlates less than this.
 _OTHER_SHOT, _SAME_SHOT = 14, 0.5
 # The detector's pixels that each scale earns in a frame. It sees about 10,000 in a millisecond.
 _INCOME = 400
@@ -70,12 +70,12 @@ class Lookout:
         # Without what varies slowly, so that a camera's changing exposure is no change.
         self._detail = cv2.addWeighted(self._thumbnail, 1, cv2.blur(self._thumbnail, (5, 5)), -1, 128)
         is_cut = not before.size or (
-            cv2.norm(before, self._thumbnail, cv2.NORM_L1) > _OTHER_SHOT * before.size
+            (cv2.absdiff(before, self._thumbnail) > _OTHER_SHOT).mean() > 0.5
             and cv2.matchTemplate(before, self._thumbnail, cv2.TM_CCOEFF_NORMED).item() < _SAME_SHOT
         )
         if is_cut:
             self._scales = []
-        return is_cut
+        return bool(is_cut)
 
     def newcomers(self, photo: Pyramid, known: np.ndarray, missed: np.ndarray) -> np.ndarray:
         """A table of faces beside the `known` ones. It also looks around the places of faces that are `missed`."""

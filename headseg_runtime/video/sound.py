@@ -32,6 +32,7 @@ class Sound:
             self._movie.close()
             raise PhotoError("its sound is in a codec that cannot be read")
         self._start, self._reached = origin_of(self._movie) + start, Fraction(-1)
+        self._last = -(2**62)
         known, encoder = _CODECS[container]
         self._is_copied = stream.cctx.codec.canonical_name in known
         if self._is_copied:
@@ -42,6 +43,8 @@ class Sound:
             self._stream = result.add_stream(
                 encoder, _SAMPLE_RATE, layout=layout, bit_rate=_BITS_PER_CHANNEL * channels
             )
+            # Times that overlap or leave gaps, as in joined clips, are evened out by trimming and by silence.
+            self._resampler = av.AudioResampler(self._stream.cctx.format, layout, _SAMPLE_RATE, options={"async": "1"})
         # Only a WebM cannot hold what lies before its start, and would delay the picture for it.
         self._run_up = _RUN_UP if container != "webm" or not start else 0
         self._packets: Iterator[Any] = self._movie.demux(stream)
@@ -54,7 +57,8 @@ class Sound:
             shift = round(self._start / seconds(1, packet.time_base))
             if seconds(packet.pts - shift, packet.time_base) < -self._run_up:
                 continue
-            packet.pts = packet.dts = packet.pts - shift
+            # No file takes two packets of one time, or an earlier after a later.
+            packet.pts = packet.dts = self._last = max(packet.pts - shift, self._last + 1)
             self._reached = seconds(packet.pts + (packet.duration or 0), packet.time_base)
             if self._is_copied:
                 packet.stream = self._stream
@@ -64,6 +68,7 @@ class Sound:
 
     def finish(self) -> None:
         if not self._is_copied:
+            self._add(None)
             self._result.mux(self._stream.encode(None))
 
     def close(self) -> None:
@@ -75,4 +80,8 @@ class Sound:
         except av.InvalidDataError:
             return  # as a player skips it
         for frame in frames:
-            self._result.mux(self._stream.encode(frame))
+            self._add(frame)
+
+    def _add(self, frame: av.AudioFrame | None) -> None:
+        for even in self._resampler.resample(frame):
+            self._result.mux(self._stream.encode(even))

@@ -138,6 +138,14 @@ def test_a_covered_face_is_kept_and_a_hidden_head_comes_back_with_its_number(seg
     assert iou(followed[3][0].mask, staged[3].alphas[0] > 0.5) > 0.7
 
 
+def test_a_board_that_sweeps_past_is_no_head_and_no_cut(segmenter):
+    staged = clip((actor(), at(160)), count=9)
+    for number, frame in enumerate(staged):
+        frame.rgb[:, max(50 * number - 150, 0) : 50 * number] = 0
+    tracks = [[head.track for head in heads] for heads in follow(segmenter, staged)]
+    assert tracks[5] == [] and tracks[-1] == [1] and {*itertools.chain(*tracks)} == {1}
+
+
 @pytest.mark.parametrize("scene", [0, 1])
 def test_someone_else_after_a_cut_has_another_number(segmenter, scene):
     first, second = clip((actor("011"), at(160)), count=2), clip((actor("081"), at(160)), count=2, seed=scene)

@@ -158,6 +158,7 @@ def test_a_track_that_begins_late_gets_its_own_stretch_of_the_sound(result):
     ("source", "options", "message"),
     [
         ("a.mp4", ("-movflags", "+faststart"), "cut off or damaged after"),
+        ("a.ts", (), "cut off or damaged after"),
         ("a.mkv", (), "cut off or damaged after"),
         ("a.avi", ("-c:v", "mjpeg", "-pix_fmt", "yuvj420p"), "cut off or damaged after"),
         ("a.mov", (), "not one frame could be read"),
@@ -188,6 +189,14 @@ def test_a_folder_of_clips_twice_over():
     assert "Wrote 1 of 1" in headseg(*command, "--overwrite")
     movie("mine.mp4", frames=1)
     assert "never replaced" in headseg("segment", "a:1 ü.mp4", "-o", "mine.mp4", "--overwrite", status=2)
+
+
+@pytest.mark.parametrize("result", ["b.mp4", "b.webm"])
+def test_joined_clips_whose_sound_overlaps_are_written(result):
+    ffmpeg("-stream_loop", 2, "-i", movie("a.mp4", inputs=BEEP), "-c", "copy", "joined.mp4")
+    headseg("segment", "joined.mp4", "-o", result)
+    assert times_of(result) == pytest.approx(times_of("joined.mp4"), abs=0.01)
+    assert beep_time(result) == pytest.approx(0.2, abs=0.015)
 
 
 def test_a_transparent_source_stays_so():
