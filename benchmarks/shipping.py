@@ -17,7 +17,7 @@ from headseg_runtime import Segmenter
 from headseg_runtime.image import geometry
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.support.onnx_net import load_session
-from headseg_train.shipping.single_file import agreement as agreement_of
+from headseg_train.shipping.single_file import agreements
 
 from .common import CELEB_SPLITS, SCRIPTS, arguments, celeb, median_milliseconds, print_table, timed
 from .in_javascript import LARGE, MEDIAPIPE, PHOTOS, blank_page, frame_rates, in_chromium, in_node
@@ -68,7 +68,7 @@ def megabytes(path: Path | str) -> str:
 def agreement(segmenter: Segmenter, sessions: Sequence[Any], photos: list[np.ndarray]) -> Iterator[list[object]]:
     for name, change in _CHANGES.items():
         ious = [
-            [agreement_of(segmenter, rgb, session.run(["alpha"], {"image": rgb})[0]) for session in sessions]
+            agreements(segmenter, rgb, [session.run(["alpha"], {"image": rgb})[0] for session in sessions])
             for rgb in map(change, photos)
         ]
         yield [name, *(f"{mean:.4f}" for mean in np.mean(ious, axis=0))]
@@ -94,13 +94,13 @@ def main() -> None:
     )
     segmenter, examples = (
         Segmenter.load(options.bundle),
-        celeb(options.celeb.resolve(), CELEB_SPLITS[options.split][:40]),
+        celeb(options.celeb.resolve(), CELEB_SPLITS[options.split][: 2 * PHOTOS])[:PHOTOS],
     )
-    everyday = [read_photo(path).image for path in sorted((options.data / "heads/test").glob("*.webp"))[::10]]
+    everyday = [read_photo(path).image for path in sorted((options.data / "heads/test").glob("*.webp"))[::30]]
     portrait = ImageOps.fit(Image.open(min((options.data / "large").glob("*.jpg"))), LARGE)
     with tempfile.TemporaryDirectory() as temporary:
         os.chdir(temporary)
-        for number, example in enumerate(examples[:PHOTOS]):
+        for number, example in enumerate(examples):
             shutil.copy(example.path, f"{number}.jpg")
         portrait.save("large.jpg")
         for command in (
@@ -123,7 +123,7 @@ def main() -> None:
         print_table(["agreement", "the ONNX file", "npm's graph"], agreement(segmenter, sessions, photos + everyday))
         small, large = (
             median_milliseconds(lambda rgb: session.run(None, {"image": rgb}), some)
-            for some in (photos[:PHOTOS] * 3, [np.asarray(portrait)] * 7)
+            for some in (photos * 3, [np.asarray(portrait)] * 7)
         )
         rows: list[Sequence[object]] = [
             ["the ONNX file", megabytes("heads.onnx"), f"{start_up:.2f}", f"{small:.1f}", f"{large:.0f}"],

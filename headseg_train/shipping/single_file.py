@@ -54,19 +54,21 @@ def single_file(bundle: Bundle, *, with_colors: bool = False, light: bool = Fals
 def require_agreement(segmenter: Segmenter, alpha_of: Callable[[np.ndarray], np.ndarray]) -> None:
     for sample in SAMPLES:
         rgb = read_photo(sample).image
-        if (found := agreement(segmenter, rgb, alpha_of(rgb))) < _LEAST_AGREEMENT:
+        [found] = agreements(segmenter, rgb, [alpha_of(rgb)])
+        if found < _LEAST_AGREEMENT:
             raise BundleError(
                 f"on the built-in {sample.stem} picture, the ONNX file agrees with headseg "
                 f"at an IoU of only {found:.3f}, so it was not written"
             )
 
 
-def agreement(segmenter: Segmenter, rgb: np.ndarray, alpha: np.ndarray) -> float:
-    """The IoU of a graph's alpha with the runtime's, both cut at 0.5. Where that finds no face, neither may it."""
+def agreements(segmenter: Segmenter, rgb: np.ndarray, alphas: list[np.ndarray]) -> list[float]:
+    """The IoU of each graph's alpha with the runtime's, both cut at 0.5. Where that finds no face, neither may they."""
     try:
-        return iou(alpha > 0.5, segmenter.segment(rgb).alpha > 0.5)
+        expected = segmenter.segment(rgb).alpha > 0.5
     except NoFaceError:
-        return float(not alpha.any())
+        return [float(not alpha.any()) for alpha in alphas]
+    return [iou(alpha > 0.5, expected) for alpha in alphas]
 
 
 def matting_for(light: bool) -> OnnxNet:
