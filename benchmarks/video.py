@@ -30,9 +30,9 @@ type Matter = Callable[[Sequence[np.ndarray]], tuple[Sequence[np.ndarray], float
 SIZE = (480, 360)
 # For each kind of scene: its frames, the wall's speed, and the way of a head of this unit.
 SCENES: dict[str, tuple[int, float, Callable[[float], Way]]] = {
-    "still": (20, 0, lambda unit: lambda n: placed(240, 160, unit)),
-    "slow": (24, 2, lambda unit: lambda n: placed(240 + 30 * np.sin(n / 12), 160 + 8 * np.sin(n / 7), unit, n / 150)),
-    "fast": (24, 5, lambda unit: lambda n: placed(240 + 100 * np.sin(n / 4), 160, unit + n / 3, np.sin(n / 4.5) / 4)),
+    "still": (8, 0, lambda unit: lambda n: placed(240, 160, unit)),
+    "slow": (12, 2, lambda unit: lambda n: placed(240 + 30 * np.sin(n / 12), 160 + 8 * np.sin(n / 7), unit, n / 150)),
+    "fast": (12, 5, lambda unit: lambda n: placed(240 + 100 * np.sin(n / 4), 160, unit + n / 3, np.sin(n / 4.5) / 4)),
 }
 MAN, WOMAN = "head-pose-face-detection-male.mp4", "head-pose-face-detection-female.mp4"
 SIGNER, WALKERS = "asl_gestures/book.mkv", "face-demographics-walking.mp4"
@@ -155,7 +155,7 @@ def print_crossings(segmenter: Segmenter, cast: list[Actor], walls: list[np.ndar
 
 def print_losses(segmenter: Segmenter, clips: Path) -> None:
     rows = []
-    for name, first, end in ((MAN, 600, 800), (WOMAN, 600, 800), (SIGNER, 0, 100)):
+    for name, first, end in ((MAN, 650, 800), (SIGNER, 0, 100)):
         frames = list(frames_of(clips / name, first, end))
         tracks = [[head.track for head in heads] for heads in segmenter.follow(frames)]
         by_stills = sum(not heads for heads in as_stills(segmenter, frames))
@@ -172,7 +172,7 @@ def print_losses(segmenter: Segmenter, clips: Path) -> None:
 
 
 def print_times(matters: dict[str, Matter], clips: Path) -> None:
-    """The slow ones take only every sixth frame."""
+    """The slow ones take only every tenth frame."""
     stretches = {
         "a man, 720p, 12 a second": (MAN, 0, 300, (1280, 720)),
         "a woman, 432p, 12 a second": (WOMAN, 0, 300, None),
@@ -182,7 +182,7 @@ def print_times(matters: dict[str, Matter], clips: Path) -> None:
     for name, *stretch in stretches.values():
         frames = list(frames_of(clips / name, *stretch))  # type: ignore[arg-type]
         for who, matter in matters.items():
-            some = frames if who.startswith(("follow", "MediaPipe")) else frames[::6]
+            some = frames if who.startswith(("follow", "MediaPipe")) else frames[::10]
             times[who].append(f"{1000 * matter(some)[1] / len(some):.1f}")
     print_table(["mean CPU ms a frame", *stretches], [[who, *row] for who, row in times.items()])
 
