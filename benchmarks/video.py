@@ -30,9 +30,10 @@ type Matter = Callable[[Sequence[np.ndarray]], tuple[Sequence[np.ndarray], float
 SIZE = (480, 360)
 # For each kind of scene: its frames, the wall's speed, and the way of a head of this unit.
 SCENES: dict[str, tuple[int, float, Callable[[float], Way]]] = {
-    "still": (8, 0, lambda unit: lambda n: placed(240, 160, unit)),
-    "slow": (12, 2, lambda unit: lambda n: placed(240 + 30 * np.sin(n / 12), 160 + 8 * np.sin(n / 7), unit, n / 150)),
-    "fast": (12, 5, lambda unit: lambda n: placed(240 + 100 * np.sin(n / 4), 160, unit + n / 3, np.sin(n / 4.5) / 4)),
+    # Long enough for the follower to look again, which is when a still edge could jump.
+    "still": (50, 0, lambda unit: lambda n: placed(240, 160, unit)),
+    "slow": (20, 2, lambda unit: lambda n: placed(240 + 30 * np.sin(n / 12), 160 + 8 * np.sin(n / 7), unit, n / 150)),
+    "fast": (20, 5, lambda unit: lambda n: placed(240 + 100 * np.sin(n / 4), 160, unit + n / 3, np.sin(n / 4.5) / 4)),
 }
 MAN, WOMAN = "head-pose-face-detection-male.mp4", "head-pose-face-detection-female.mp4"
 SIGNER, WALKERS = "asl_gestures/book.mkv", "face-demographics-walking.mp4"
