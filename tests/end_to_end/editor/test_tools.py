@@ -246,6 +246,8 @@ def test_by_touch_on_a_phone(new_tab, editor):
     for kind, apart in (("touchStart", 30), ("touchMove", 60), ("touchMove", 90), ("touchEnd", 0)):
         points = [{"x": 195 + side * apart, "y": 450, "id": side + 1} for side in (-1, 1) if apart]
         fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        # Fingers that lift while they move make a fling, and Chromium takes the next tap for its end.
+        phone.page.wait_for_timeout(200)
     assert phone.page.evaluate("stage.viewBox.baseVal.width") < 150
     phone["#undo"].tap()
     expect(phone["circle.through"]).to_have_count(0)
