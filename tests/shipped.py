@@ -43,7 +43,7 @@ class Case(NamedTuple):
 
 
 CASES = [
-    *(Case(photo, "cutout", {}) for photo in ("front", "tilted", "large", "half hidden", "wall")),
+    *(Case(photo, "cutout", {}) for photo in ("front", "tilted", "large", "tiny", "half hidden", "wall")),
     *(Case(photo, "cutouts", {}) for photo in ("four", "wall")),
     Case("two", "cutouts", {"size": 128, "without": ["neck"], "background": "white"}),
     Case("two", "cutouts", {"shoulders": True}),

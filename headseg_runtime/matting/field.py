@@ -8,6 +8,7 @@ from ..image import geometry
 from ..image.frame import Frame
 from ..image.masks import blurred, face_area, grown, pieces_with, shrunk
 from ..image.patch import corners_around
+from ..image.pixels import smoothed
 from ..image.pyramid import Pyramid
 from ..support.onnx_net import COLOR_SPREAD, MID_GREY, OnnxNet, input_size
 from ..support.portable import either
@@ -25,6 +26,8 @@ _FAINT = 0.03
 _SEAM = 3
 # In units and in the photo's pixels: the width of the edge along such a cut is the larger of these.
 _CUT_WIDTH = (0.015, 1.3)
+# In the photo's pixels: the blur that stands for a pixel's own width. More would cost accuracy, and less leaves steps.
+_PIXEL_BLUR = 0.42
 _OFFSET_ALONE = np.array([0, 0, 0, 1], np.float32)[:, None, None]
 # Takes a line over the network's colour planes to one over 8-bit colours.
 _FOR_BYTES = np.array([*(255 / COLOR_SPREAD * np.eye(3, 4)), [*[-255 * MID_GREY / COLOR_SPREAD] * 3, 255]], np.float32)
@@ -88,7 +91,20 @@ def field_over(view: View, photo: Pyramid, frame: Frame, mask: np.ndarray, settl
     is_opaque = (oval & shrunk(inside, 2)) | is_deep | shrunk(alpha >= 1 - _FAINT, 1)
     line = line * ~(is_clear | is_opaque) + is_opaque * _OFFSET_ALONE
     line = (_FOR_BYTES @ line.reshape(4, -1)).reshape(*line.shape)
-    return Field(line, contrast * COLOR_SPREAD, is_clear & ~is_opaque, is_opaque, to_photo)
+    return _without_steps(Field(line, contrast * COLOR_SPREAD, is_clear & ~is_opaque, is_opaque, to_photo))
+
+
+def _without_steps(field: Field) -> Field:
+    """A small head's cells are finer than its pixels. An edge read at their centres alone would be a staircase."""
+    cell = geometry.scale_of(field.to_photo)
+
+    def spread() -> tuple[np.ndarray, ...]:
+        line = smoothed(field.line.transpose(1, 2, 0), _PIXEL_BLUR / cell).transpose(2, 0, 1)
+        reach = np.ceil(3 * _PIXEL_BLUR / cell)
+        return line, shrunk(field.is_clear, reach), shrunk(field.is_opaque, reach)
+
+    line, is_clear, is_opaque = either(cell < 1, spread, lambda: (field.line, field.is_clear, field.is_opaque))
+    return field._replace(line=line, is_clear=is_clear, is_opaque=is_opaque)
 
 
 def alpha_of(line: Any, colors: Any) -> np.ndarray:

@@ -66,3 +66,18 @@ def test_along_a_cut_the_mask_stands_and_the_colours_stay(matted):
     soft = (across_cut[:, 3] > 0) & (across_cut[:, 3] < 255)
     assert soft.any() and (across_cut[soft, :3] == GREY).all()
     assert rgba[100, 128, 0] > GREY + 10
+
+
+@pytest.mark.parametrize("unit", [10, 12, 15, 18, 22])
+def test_the_edge_of_a_small_head_has_no_steps(unit, monkeypatch):
+    def is_left_of_edge(x, y):
+        return x < 128 + (y - 128) / 7
+
+    frame, mask = Frame.of(np.array([[100.0, 600], [100 + unit, 600]])), Patch(0, 0, MASK & is_left_of_edge(X, Y))
+    view = view_around(np.reshape(mask.tight_box, (2, 2)), Pyramid(PHOTO.image), frame)
+    x, y = geometry.pixel_centres(view.to_photo @ geometry.scaling(2), view.cells)
+    cells_inside = (128 + (y - 128) / 7 - x) * 32 / unit
+    line = np.stack([0 * x] * 3 + [np.clip(cells_inside + 0.5, 0, 1)]).astype(np.float32)
+    monkeypatch.setattr(matte, "matting_net", lambda: lambda _: (line, line[:3]))
+    widths = matte.matted(PHOTO, frame, mask)[100:156, 110:, 3].sum(axis=1) / 255
+    assert widths == pytest.approx(18 + (np.arange(100, 156) + 0.5 - 128) / 7, abs=0.05)
