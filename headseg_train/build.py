@@ -136,7 +136,7 @@ def _fit(
         skipped=sorted(map(file_digest, data.problems)),
         starters_left_out=data.starters_left_out,
         other_fitted_photos=sorted(
-            {f.digest for f in extra.faces} | (inherited.fitted_photos() if inherited else set())
+            {f.digest for f in extra.of_people} | (inherited.fitted_photos() if inherited else set())
         ),
         fitted_sketches=sorted({*_sketches(data, extra, workers), *(inherited.fitted_sketches if inherited else [])}),
     )
@@ -157,10 +157,12 @@ def _entry(sample: Sample, *, held_out: bool) -> SampleEntry:
 
 def _sketches(data: TrainingSet, extra: ExtraPhotos, workers: Workers) -> list[str]:
     sketches = [sample.sketch for sample in data.fitted if sample.sketch]
-    if extra.faces:
+    if extra.of_people:
         # Not on a cluster, since their paths may be relative.
-        crops = Workers(workers.jobs).map(lambda face: sketch_of(read_photo(face.path).image), extra.faces, "Sketching")
-        sketches += all_or_raise(crops)
+        paths = [photo.path for photo in extra.of_people]
+        sketches += all_or_raise(
+            Workers(workers.jobs).map(lambda path: sketch_of(read_photo(path).image), paths, "Sketching")
+        )
     return sketches
 
 

@@ -39,6 +39,8 @@ class TrainingSettings(Section):
     mattes: Path | None = None
     backgrounds: Path | None = None
     negatives: Path | None = None
+    unlabelled: Path | None = None
+    guide: str = "facebook/dinov2-small"
     skip_backgrounds: tuple[str, ...] = ()
 
 
@@ -88,7 +90,7 @@ class Settings(RuntimeSettings):
     def for_manifest(self) -> dict[str, Any]:
         """The trainer's own sections, without paths or file names. The gate judges a bundle, and is no part of it."""
         sections = self.model_dump(mode="json", exclude={*RuntimeSettings.model_fields, "card", "gate"})
-        for key in ("faces", "mattes", "backgrounds", "negatives", "skip_backgrounds"):
+        for key in ("faces", "mattes", "backgrounds", "negatives", "unlabelled", "skip_backgrounds"):
             del sections["training"][key]
         return sections
 

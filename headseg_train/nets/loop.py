@@ -4,10 +4,10 @@ import copy
 import io
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from headseg_runtime.support.files import write_atomically
 from headseg_runtime.support.progress import track
 
 from ..provenance import CurvePoint
+from .batches import Batches, Task, composing_processes
 from .optimizer import make_optimizers
 
 _SECONDS_BETWEEN_CHECKPOINTS = 20
@@ -28,12 +29,6 @@ _LEAST_WARM_UP_STEPS = 20
 _POINTS = 20
 # The averaged weights look back over about this share of the steps.
 _AVERAGED = 0.03
-
-
-class Task(Protocol):
-    def example(self, rng: np.random.Generator, progress: float) -> tuple[np.ndarray, ...]: ...
-
-    def loss(self, model: nn.Module, batch: Sequence[torch.Tensor], progress: float) -> torch.Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -96,7 +91,7 @@ def train(
     With `validate`, the result is the average of weights that it scored highest.
     """
     title, steps, batch_size, learning_rate, encoder_pace, keep_statistics, seed, *_ = astuple(schedule)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = fastest_device()
     model.to(device, memory_format=torch.channels_last).train(not keep_statistics)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)  # tiny gradients would slow a CPU down
     in_bfloat16 = _has_fast_bfloat16(device)
@@ -116,9 +111,10 @@ def train(
         title += f" (resumed at step {done})"
 
     saved_at, warm_up_steps = time.monotonic(), max(_WARM_UP * steps, _LEAST_WARM_UP_STEPS * keep_statistics)
-    for step in track(range(done, steps), title, total=steps - done, status=lambda: _in_words(curve[-1])):
-        rng, progress = np.random.default_rng([seed, step]), (step + 0.5) / steps
-        batch = _batch([task.example(rng, progress) for _ in range(batch_size)], device)
+    batches = Batches(task, batch_size, steps, seed)
+    loaded = batches.on(device, done, composing_processes(device))
+    for step, batch in track(enumerate(loaded, done), title, total=steps - done, status=lambda: _in_words(curve[-1])):
+        progress = batches.progress(step)
         pace = min((step + 0.5) / warm_up_steps, (1 - progress) / (1 - _WARM_UP))
         for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = learning_rate * group["pace"] * pace
@@ -159,11 +155,8 @@ def _in_words(point: CurvePoint) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
 
 
-def _batch(examples: list[tuple[np.ndarray, ...]], device: torch.device) -> list[torch.Tensor]:
-    batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
-    if batch[0].ndim == 5:  # each example is several pieces of one picture
-        batch = [part.flatten(0, 1) for part in batch]
-    return [batch[0].contiguous(memory_format=torch.channels_last), *batch[1:]]
+def fastest_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

@@ -12,7 +12,7 @@ from headseg_runtime.parts import Part
 from .encoder import Conv, ConvNorm, Encoder, depthwise
 from .onnx_io import from_onnx
 
-_FINE, _COARSE, _DEEP = 8, 64, 96
+FINE, COARSE, DEEP = 8, 64, 96
 # The rows of a `HeadNet`'s last layer, as `HeadNetwork` describes them.
 HEAD, PARTS, PERSON, HUMAN = 0, slice(1, 1 + len(Part)), 1 + len(Part), 2 + len(Part)
 
@@ -44,11 +44,11 @@ class HeadFeatures(nn.Module):
         self.encoder = Encoder(deep=True)
         # The planes that say where a pixel lies join here, past the layers that ImageNet's weights serve as they are.
         self.place = nn.Sequential(Conv(3, 32, 1, stride=8), nn.ReLU(), nn.Conv2d(32, 64, 1))
-        self.to_16 = Merge(128, 96, _DEEP, separable=True)
-        self.to_8 = Merge(_DEEP, 64, _COARSE, separable=True)
-        self.to_4 = Merge(_COARSE, 32, 32)
+        self.to_16 = Merge(128, 96, DEEP, separable=True)
+        self.to_8 = Merge(DEEP, 64, COARSE, separable=True)
+        self.to_4 = Merge(COARSE, 32, 32)
         # Layers that run at stride 2 would double the time of training.
-        self.to_2 = nn.Sequential(nn.Conv2d(32, 4 * _FINE, 1), nn.PixelShuffle(2))
+        self.to_2 = nn.Sequential(nn.Conv2d(32, 4 * FINE, 1), nn.PixelShuffle(2))
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, ...]:
         at_4, at_8, at_16, at_32 = self.encoder(planes[:, :3], self.place(planes[:, 3:]))
@@ -66,8 +66,8 @@ class HeadNet(nn.Module):
         self.last_layer = nn.Parameter(torch.tensor(last_layer))
 
     @classmethod
-    def untrained(cls) -> HeadNet:
-        return cls(HeadFeatures(), (torch.randn(HUMAN + 1, _FINE + _COARSE + _DEEP + 2) * 0.03).numpy())
+    def untrained(cls, features: nn.Module | None = None) -> HeadNet:
+        return cls(features or HeadFeatures(), (torch.randn(HUMAN + 1, FINE + COARSE + DEEP + 2) * 0.03).numpy())
 
     @classmethod
     def of(cls, network: HeadNetwork) -> HeadNet:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from headseg_runtime.bundle.refs import DEFAULT, load_bundle
 from headseg_runtime.corrections import click_network
 from headseg_runtime.detect import votes
 from headseg_runtime.detect.detector import Detector
@@ -20,17 +21,23 @@ from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 from headseg_runtime.support.digests import digest_of
+from headseg_runtime.support.parallel import Workers
+from headseg_runtime.support.progress import track
 
 from ..provenance import CurvePoint
 from ..samples.extra_photos import ExtraPhotos
 from ..samples.portrait import Portrait
+from ..samples.training_set import all_or_raise
+from ..samples.unlabelled import blank_portrait
 from ..settings import TrainingSettings
 from . import loop
+from .batches import Task
 from .click_task import ClickTask
 from .code_digest import code_digest
 from .detector_pictures import Picture, behind_neighbours, darker_profiles, lookalikes, under_headwear
 from .detector_task import DetectorTask
 from .encoder import Encoder, freeze_costly_layers, freeze_deep_stages
+from .guide import Guide, GuideFeatures, with_body, with_head
 from .head_examples import HeadExamples
 from .head_task import HeadTask
 from .matte_mistakes import PIECES, MistakesTask
@@ -44,6 +51,10 @@ CHECKPOINTS = Path(".headseg/checkpoints")
 _PRETRAINED_PACE = 0.3
 # On fewer photos than this, fine-tuning spares the encoder's deep stages and the batch statistics.
 _FEW_PHOTOS = 200
+# With this many examples, there is time for the layers that learn slowly and cost most.
+_LONG_RUN = 1_000_000
+# The guide sees each photo about this often. A transformer forgets at more than this share of the learning rate.
+_GUIDE_PASSES, _GUIDE_PACE = 75, 0.0125
 # Each round's share of the steps, and its learning rate. Later rounds add what the last one took for faces.
 _DETECTOR_ROUNDS = ((0.3, 0.004), (0.4, 0.004), (0.3, 0.002))
 
@@ -64,7 +75,7 @@ class Trainer:
         model = HeadNet.of(base) if base else HeadNet.untrained()
         count = len(self.portraits)
         steps = self.settings.steps or (min(30 + 3 * count, 12_000) if base else min(1000 + 10 * count, 16_000))
-        is_pretrained = self._start(model, is_new=base is None)
+        is_pretrained = self._start(model, is_new=base is None, is_long=steps * self.settings.batch_size >= _LONG_RUN)
         gently = base is not None and count < _FEW_PHOTOS
         if gently:
             freeze_deep_stages(model)
@@ -81,11 +92,15 @@ class Trainer:
         start = base and digest_of(base.net.model + base.last_layer.tobytes())
         learnt, validation = self.portraits[: count - self.spared], self.portraits[count - self.spared :]
         backgrounds, negatives = self.extra.load_backgrounds(), self.extra.load_negatives()
+        if self.extra.unlabelled:
+            examples = HeadExamples(learnt, _evenly_mixed(backgrounds, negatives))
+            learnt = self._guided(HeadTask(examples, None, prior, shape), learnt, validation)
         learns_veto = bool(negatives) or (base is not None and base.human_row is not None)
         non_faces = NonFaces(learnt, [*backgrounds, *negatives]) if learns_veto else None
         examples = HeadExamples(learnt, _evenly_mixed(backgrounds, negatives), are_few=gently)
         task = HeadTask(examples, non_faces, prior, shape)
         identity: list[object] = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, start, self.spared]
+        identity += [self.settings.guide] if self.extra.unlabelled else []
         validate = partial(task.score, portraits=validation) if validation else None
         knew = (base.knows_parts, base.person_row is not None, base.human_row is not None) if base else (False,) * 3
         has_parts, has_body = knew[0] or any(one.parts.any() for one in learnt), knew[1] or examples.show_bodies
@@ -108,6 +123,31 @@ class Trainer:
         )
         return network, curve
 
+    def _guided(self, task: HeadTask, learnt: Sequence[Portrait], validation: Sequence[Portrait]) -> list[Portrait]:
+        """The portraits with the bodies that they lack, and then the unlabelled photos, as the guide labels them."""
+        detector = load_bundle(DEFAULT).detector
+        assert detector
+        found = Workers().map(partial(blank_portrait, detector=detector), self.extra.unlabelled, "Finding faces")
+        blank = [portrait for portrait in all_or_raise(found) if portrait]
+        guide = Guide(self._guide(task, len(learnt), validation).to(loop.fastest_device()), task.prior, task.settings)
+        lacking = [portrait for portrait in learnt if portrait.body is None and task.examples.show_bodies]
+        guided = [portrait for portrait in learnt if portrait.body is not None or not lacking]
+        guided += map(with_body, lacking, guide.logits(lacking), strict=True)
+        for portrait, logits in track(zip(blank, guide.logits(blank), strict=True), "Labelling", total=len(blank)):
+            portrait = with_head(portrait, logits)
+            guided.append(with_body(portrait, logits) if task.examples.show_bodies else portrait)
+        return guided
+
+    def _guide(self, task: HeadTask, photos: int, validation: Sequence[Portrait]) -> HeadNet:
+        torch.manual_seed(self.settings.seed)
+        model, batch_size = HeadNet.untrained(GuideFeatures(self.settings.guide)), self.settings.batch_size
+        steps = min(_GUIDE_PASSES * photos // batch_size + 1, self.settings.steps or 16_000)
+        schedule = loop.Schedule("Training the guide", steps, batch_size, 0.004, _GUIDE_PACE, seed=self.settings.seed)
+        identity: list[object] = [digest_of(task.prior.image.tobytes()), task.settings.pixels, task.settings.span]
+        validate = partial(task.score, portraits=validation) if validation else None
+        self._run(model, task, schedule, [*identity, self.settings.guide], validate)
+        return model
+
     def detector(self, base: Detector | None) -> Detector:
         """Fine-tunes `base`, or without one trains from the start."""
         torch.manual_seed(self.settings.seed)
@@ -129,7 +169,9 @@ class Trainer:
             if detector:
                 task = replace(task, lookalikes=lookalikes(detector, backgrounds, negatives, self.portraits))
             title = f"Training the detector, round {number + 1}"
-            schedule = loop.Schedule(title, int(steps * share) + 1, 32, rate, seed=self.settings.seed + number)
+            # Its pictures are small, so a batch holds twice as many.
+            size, seed = 2 * self.settings.batch_size, self.settings.seed + number
+            schedule = loop.Schedule(title, int(steps * share) + 1, size, rate, seed=seed)
             if base:
                 schedule = replace(
                     schedule, learning_rate=rate / 8, encoder_pace=_PRETRAINED_PACE, keep_statistics=True
@@ -160,7 +202,7 @@ class Trainer:
             mentor, full = MatteNet().eval(), matting.matting_net().model
             load_weights(mentor, full)
             taught_by.append(digest_of(full))
-        rounds: list[tuple[str, loop.Task, int, list[object]]] = [
+        rounds: list[tuple[str, Task, int, list[object]]] = [
             ("edges", task, 16, []),
             ("loose hair", fine, 16, []),
             ("real masks", MistakesTask(replace(fine, mentor=mentor), network), 16 // PIECES, taught_by),
@@ -190,19 +232,20 @@ class Trainer:
         self._run(model, task, schedule, [digest_of(network.net.model), start and digest_of(start)])
         return to_onnx(model, click_network.PLANES, click_network.OUTPUTS)
 
-    def _start(self, model: torch.nn.Module, *, is_new: bool) -> bool:
+    def _start(self, model: torch.nn.Module, *, is_new: bool, is_long: bool = False) -> bool:
         """Whether the encoder starts out trained."""
         if is_new and not self.settings.encoder:
             return False
         for encoder in (layer for layer in model.modules() if is_new and isinstance(layer, Encoder)):
             encoder.load_pretrained(self.settings.encoder)
-        freeze_costly_layers(model)
+        if not is_long:
+            freeze_costly_layers(model)
         return True
 
     def _run(
         self,
         model: torch.nn.Module,
-        task: loop.Task,
+        task: Task,
         schedule: loop.Schedule,
         identity: list[object],
         validate: Callable[[torch.nn.Module], float] | None = None,

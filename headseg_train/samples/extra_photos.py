@@ -1,4 +1,4 @@
-"""The face crops, backgrounds, negatives and mattes that [training] names."""
+"""The face crops, backgrounds, negatives, mattes and unlabelled photos that [training] names."""
 
 import csv
 import math
@@ -52,6 +52,7 @@ class ExtraPhotos:
     """By the stem of the annotation whose head each one shows."""
     negatives: tuple[ExtraPhoto, ...] = ()
     """Animals and things that are no person's head."""
+    unlabelled: tuple[ExtraPhoto, ...] = ()
 
     @classmethod
     def named_in(cls, settings: TrainingSettings) -> ExtraPhotos:
@@ -61,13 +62,17 @@ class ExtraPhotos:
             for key in ("backgrounds", "negatives")
         )
         mattes = {path.stem: _identified(path) for path in _photos_in(settings.mattes, "mattes")}
-        return cls(_in_order(faces), _in_order(backgrounds), mattes, _in_order(negatives))
+        unlabelled = map(_identified, _photos_in(settings.unlabelled, "unlabelled"))
+        return cls(_in_order(faces), _in_order(backgrounds), mattes, _in_order(negatives), _in_order(unlabelled))
+
+    @property
+    def of_people(self) -> tuple[ExtraPhoto, ...]:
+        """Those that a test set might share."""
+        return self.faces + self.unlabelled
 
     def identity(self) -> list[object]:
-        return [
-            [(photo.digest, photo.eyes) for photo in photos]
-            for photos in (self.faces, self.backgrounds, self.negatives, _in_order(self.mattes.values()))
-        ]
+        kinds = (self.faces, self.backgrounds, self.negatives, _in_order(self.mattes.values()), self.unlabelled)
+        return [[(photo.digest, photo.eyes) for photo in photos] for photos in kinds]
 
     def load_backgrounds(self) -> list[Pyramid]:
         return [Pyramid(photo.load()[0]) for photo in self.backgrounds]
