@@ -20,6 +20,7 @@ from headseg_runtime.support.progress import track
 
 from ..provenance import CurvePoint
 from .batches import Batches, Task, composing_processes
+from .devices import fastest_device
 from .optimizer import make_optimizers
 
 _SECONDS_BETWEEN_CHECKPOINTS = 20
@@ -153,10 +154,6 @@ def train(
 def _in_words(point: CurvePoint) -> str:
     figures = {"loss": point.loss, "IoU": point.iou}
     return ", ".join(f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
-
-
-def fastest_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

@@ -36,6 +36,7 @@ from .click_task import ClickTask
 from .code_digest import code_digest
 from .detector_pictures import Picture, behind_neighbours, darker_profiles, lookalikes, under_headwear
 from .detector_task import DetectorTask
+from .devices import fastest_device
 from .encoder import Encoder, freeze_costly_layers, freeze_deep_stages
 from .guide import Guide, GuideFeatures, with_body, with_head
 from .head_examples import HeadExamples
@@ -92,12 +93,12 @@ class Trainer:
         start = base and digest_of(base.net.model + base.last_layer.tobytes())
         learnt, validation = self.portraits[: count - self.spared], self.portraits[count - self.spared :]
         backgrounds, negatives = self.extra.load_backgrounds(), self.extra.load_negatives()
+        backdrops = _evenly_mixed(backgrounds, negatives)
         if self.extra.unlabelled:
-            examples = HeadExamples(learnt, _evenly_mixed(backgrounds, negatives))
-            learnt = self._guided(HeadTask(examples, None, prior, shape), learnt, validation)
+            learnt = self._guided(HeadTask(HeadExamples(learnt, backdrops), None, prior, shape), learnt, validation)
         learns_veto = bool(negatives) or (base is not None and base.human_row is not None)
         non_faces = NonFaces(learnt, [*backgrounds, *negatives]) if learns_veto else None
-        examples = HeadExamples(learnt, _evenly_mixed(backgrounds, negatives), are_few=gently)
+        examples = HeadExamples(learnt, backdrops, are_few=gently)
         task = HeadTask(examples, non_faces, prior, shape)
         identity: list[object] = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, start, self.spared]
         identity += [self.settings.guide] if self.extra.unlabelled else []
@@ -129,7 +130,7 @@ class Trainer:
         assert detector
         found = Workers().map(partial(blank_portrait, detector=detector), self.extra.unlabelled, "Finding faces")
         blank = [portrait for portrait in all_or_raise(found) if portrait]
-        guide = Guide(self._guide(task, len(learnt), validation).to(loop.fastest_device()), task.prior, task.settings)
+        guide = Guide(self._guide(task, len(learnt), validation).to(fastest_device()), task.prior, task.settings)
         lacking = [portrait for portrait in learnt if portrait.body is None and task.examples.show_bodies]
         guided = [portrait for portrait in learnt if portrait.body is not None or not lacking]
         guided += map(with_body, lacking, guide.logits(lacking), strict=True)

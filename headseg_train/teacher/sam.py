@@ -14,6 +14,7 @@ import transformers
 
 from headseg_runtime.errors import HeadsegError
 
+from ..nets.devices import fastest_device
 from .view import SAM_SIDE
 
 type Points = list[np.ndarray]
@@ -38,7 +39,7 @@ class Sam:
         """`model` is a folder, or else a name on Hugging Face."""
         # Each core gets a photo, and the results do not depend on the number of cores.
         torch.set_num_threads(1)
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = fastest_device()
         self._model = _load(model).requires_grad_(False).to(self._device)
         backbone = self._model.vision_encoder.backbone
         codes = torch.nn.functional.interpolate(backbone.pos_embed, _FULL_SIDE // 4, mode="bicubic")
