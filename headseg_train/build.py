@@ -62,8 +62,9 @@ def build(
     """Makes the store's `latest` the bundle for these inputs, fitting it only if the store lacks it."""
     mode = choose_mode(mode, base, settings)
     settings = inherit_crop(settings, mode, base)
-    extra = ExtraPhotos.named_in(settings.training) if mode.trains else ExtraPhotos()
     listing = list_annotations(annotations, workers, with_drafts=with_drafts)
+    annotated = {source.photo for source in listing.sources}
+    extra = ExtraPhotos.named_in(settings.training, annotated) if mode.trains else ExtraPhotos()
     inputs = fingerprint(listing, settings, mode, base, extra)
 
     bundle = _already_built(store, inputs)

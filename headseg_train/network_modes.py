@@ -21,6 +21,7 @@ from .samples.portrait import Portrait
 from .samples.projection import Sample, load_portrait
 from .samples.reminders import with_reminders
 from .samples.training_set import TrainingSet, all_or_raise
+from .samples.unlabelled import blank_portraits
 from .settings import Settings
 
 _FEWEST_TO_ADAPT = 8
@@ -149,12 +150,15 @@ class NetworkMaker:
             if pixels := self._pixels_to_refit(learnt[-MOST_PHOTOS:], network, start):
                 layer = with_head_refitted(pixels, network)
                 network = replace(network, last_layer=layer, prior=start.polar.prior_image)
-        trainer = Trainer([*learnt, *spared], self.extra, training, spared=len(spared))
+        more = self.extra.unlabelled
+        blank = blank_portraits(more, detector, Workers(self.workers.jobs)) if more else []
+        trainer = Trainer([*learnt, *spared], self.extra, training, spared=len(spared), unlabelled=blank)
         # A network keeps the prior that its last layer was fitted with.
         prior = network.prior if network else start.polar.prior_image
         trained, curve = trainer.head_network(prior, self.settings.network, network)
         verb = "trained" if is_new else "fine-tuned"
         sentences = [f"{verb} on {count} head{'s' * (count != 1)}" + f", and validated on {len(spared)}" * bool(spared)]
+        sentences += [f"a guide labelled {len(blank)} of {len(more)} more photos"] * bool(more)
         if trained is network:
             kept = "only refitted the last layer" if pixels else "kept the base's weights"
             sentences = [f"{kept}, since no step of fine-tuning validated better"]

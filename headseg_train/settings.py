@@ -90,7 +90,7 @@ class Settings(RuntimeSettings):
     def for_manifest(self) -> dict[str, Any]:
         """The trainer's own sections, without paths or file names. The gate judges a bundle, and is no part of it."""
         sections = self.model_dump(mode="json", exclude={*RuntimeSettings.model_fields, "card", "gate"})
-        for key in ("faces", "mattes", "backgrounds", "negatives", "unlabelled", "skip_backgrounds"):
+        for key in ("faces", "mattes", "backgrounds", "negatives", "unlabelled", "guide", "skip_backgrounds"):
             del sections["training"][key]
         return sections
 
@@ -102,6 +102,9 @@ def load_settings(path: Path | None = None) -> Settings:
         return Settings()
     settings = read_settings(path, Settings)
     sections = {name: _with_folders_under(path.parent, getattr(settings, name)) for name in ("training", "gate")}
+    # A name that is no folder there is one on Hugging Face.
+    if (guide := path.parent / settings.training.guide).is_dir():
+        sections["training"] = sections["training"].model_copy(update={"guide": str(guide)})
     return settings.model_copy(update=sections)
 
 

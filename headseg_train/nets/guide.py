@@ -19,10 +19,13 @@ from headseg_runtime.network.tidying import tidied
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 from headseg_runtime.support.odds import sigmoid
+from headseg_runtime.support.progress import track
 
 from ..samples.portrait import Portrait
+from ..settings import TrainingSettings
 from .encoder import ConvNorm
-from .models import COARSE, DEEP, FINE, HEAD, HUMAN, PARTS, PERSON, Merge
+from .loop import Schedule
+from .models import COARSE, DEEP, FINE, HEAD, HUMAN, PARTS, PERSON, HeadNet, Merge
 
 # A token stands for this many of the crop's pixels.
 _STRIDE = 8
@@ -35,6 +38,8 @@ _AT_ONCE = 16
 _UNSURE_DEPTH, _UNSURE_LOGIT = 0.06, 1.2
 # In square units. With more of it unsure, a body is not used.
 _VAGUE_BODY = 0.5
+# The guide sees each photo about this often. A transformer forgets at more than this share of the learning rate.
+_PASSES, _ENCODER_PACE = 75, 0.0125
 
 
 class GuideFeatures(nn.Module):
@@ -75,11 +80,29 @@ class GuideFeatures(nn.Module):
         return self.to_2(self.to_4(coarse, self.edges(colors))), coarse, deep
 
 
+def untrained_guide(settings: TrainingSettings, photos: int) -> tuple[HeadNet, Schedule]:
+    torch.manual_seed(settings.seed)
+    steps = min(_PASSES * photos // settings.batch_size + 1, settings.steps or 16_000)
+    schedule = Schedule("Training the guide", steps, settings.batch_size, 0.004, _ENCODER_PACE, seed=settings.seed)
+    return HeadNet.untrained(GuideFeatures(settings.guide)), schedule
+
+
 @dataclass(frozen=True)
 class Guide:
     model: nn.Module
     prior: PriorImage
     settings: NetworkSettings
+
+    def labelled(self, annotated: Sequence[Portrait], blank: Sequence[Portrait]) -> list[Portrait]:
+        """The annotated portraits with the bodies that they lack, and then the blank ones."""
+        knows_bodies = any(portrait.body is not None for portrait in annotated)
+        lacking = [portrait for portrait in annotated if portrait.body is None and knows_bodies]
+        guided = [portrait for portrait in annotated if portrait.body is not None or not knows_bodies]
+        guided += map(with_body, lacking, self.logits(lacking), strict=True)
+        for portrait, logits in track(zip(blank, self.logits(blank), strict=True), "Labelling", total=len(blank)):
+            portrait = with_head(portrait, logits)
+            guided.append(with_body(portrait, logits) if knows_bodies else portrait)
+        return guided
 
     def logits(self, portraits: Sequence[Portrait]) -> Iterator[np.ndarray]:
         """For each, the rows up to that of the person, on its own pixels. They are 0 where no view reaches."""

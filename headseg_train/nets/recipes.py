@@ -1,14 +1,13 @@
 """Trains each network from start to ONNX."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import torch
 
-from headseg_runtime.bundle.refs import DEFAULT, load_bundle
 from headseg_runtime.corrections import click_network
 from headseg_runtime.detect import votes
 from headseg_runtime.detect.detector import Detector
@@ -21,14 +20,10 @@ from headseg_runtime.network.head_network import HeadNetwork
 from headseg_runtime.polar.prior_image import PriorImage
 from headseg_runtime.settings import NetworkSettings
 from headseg_runtime.support.digests import digest_of
-from headseg_runtime.support.parallel import Workers
-from headseg_runtime.support.progress import track
 
 from ..provenance import CurvePoint
 from ..samples.extra_photos import ExtraPhotos
 from ..samples.portrait import Portrait
-from ..samples.training_set import all_or_raise
-from ..samples.unlabelled import blank_portrait
 from ..settings import TrainingSettings
 from . import loop
 from .batches import Task
@@ -38,7 +33,7 @@ from .detector_pictures import Picture, behind_neighbours, darker_profiles, look
 from .detector_task import DetectorTask
 from .devices import fastest_device
 from .encoder import Encoder, freeze_costly_layers, freeze_deep_stages
-from .guide import Guide, GuideFeatures, with_body, with_head
+from .guide import Guide, untrained_guide
 from .head_examples import HeadExamples
 from .head_task import HeadTask
 from .matte_mistakes import PIECES, MistakesTask
@@ -54,8 +49,6 @@ _PRETRAINED_PACE = 0.3
 _FEW_PHOTOS = 200
 # With this many examples, there is time for the layers that learn slowly and cost most.
 _LONG_RUN = 1_000_000
-# The guide sees each photo about this often. A transformer forgets at more than this share of the learning rate.
-_GUIDE_PASSES, _GUIDE_PACE = 75, 0.0125
 # Each round's share of the steps, and its learning rate. Later rounds add what the last one took for faces.
 _DETECTOR_ROUNDS = ((0.3, 0.004), (0.4, 0.004), (0.3, 0.002))
 
@@ -67,6 +60,8 @@ class Trainer:
     settings: TrainingSettings
     spared: int = 0
     """How many of the last portraits the head network does not learn from. They choose the weights to keep."""
+    unlabelled: Sequence[Portrait] = ()
+    """More heads for the head network, which a guide is trained to label."""
 
     def head_network(
         self, prior: PriorImage, shape: NetworkSettings, base: HeadNetwork | None
@@ -94,20 +89,22 @@ class Trainer:
         learnt, validation = self.portraits[: count - self.spared], self.portraits[count - self.spared :]
         backgrounds, negatives = self.extra.load_backgrounds(), self.extra.load_negatives()
         backdrops = _evenly_mixed(backgrounds, negatives)
-        if self.extra.unlabelled:
-            learnt = self._guided(HeadTask(HeadExamples(learnt, backdrops), None, prior, shape), learnt, validation)
+        identity: list[object] = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, self.spared]
+        if self.unlabelled:
+            lessons = HeadTask(HeadExamples(learnt, backdrops), None, prior, shape)
+            guide, plan = untrained_guide(self.settings, len(learnt))
+            self._run(guide, lessons, plan, identity, validation)
+            learnt = Guide(guide.to(fastest_device()), prior, shape).labelled(learnt, self.unlabelled)
         learns_veto = bool(negatives) or (base is not None and base.human_row is not None)
         non_faces = NonFaces(learnt, [*backgrounds, *negatives]) if learns_veto else None
         examples = HeadExamples(learnt, backdrops, are_few=gently)
         task = HeadTask(examples, non_faces, prior, shape)
-        identity: list[object] = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, start, self.spared]
-        identity += [self.settings.guide] if self.extra.unlabelled else []
-        validate = partial(task.score, portraits=validation) if validation else None
         knew = (base.knows_parts, base.person_row is not None, base.human_row is not None) if base else (False,) * 3
         has_parts, has_body = knew[0] or any(one.parts.any() for one in learnt), knew[1] or examples.show_bodies
         # A row that the base lacks is blank at the start, which the score of the head would not show.
         schedule = replace(schedule, may_keep_start=base is not None and knew == (has_parts, has_body, learns_veto))
-        curve, kept_start = self._run(model, task, schedule, identity, validate)
+        identity = [*identity, start, *map(Portrait.digest, self.unlabelled)]
+        curve, kept_start = self._run(model, task, schedule, identity, validation)
         if base and kept_start:
             return base, curve
 
@@ -123,31 +120,6 @@ class Trainer:
             human_row=rows[HUMAN] if learns_veto else None,
         )
         return network, curve
-
-    def _guided(self, task: HeadTask, learnt: Sequence[Portrait], validation: Sequence[Portrait]) -> list[Portrait]:
-        """The portraits with the bodies that they lack, and then the unlabelled photos, as the guide labels them."""
-        detector = load_bundle(DEFAULT).detector
-        assert detector
-        found = Workers().map(partial(blank_portrait, detector=detector), self.extra.unlabelled, "Finding faces")
-        blank = [portrait for portrait in all_or_raise(found) if portrait]
-        guide = Guide(self._guide(task, len(learnt), validation).to(fastest_device()), task.prior, task.settings)
-        lacking = [portrait for portrait in learnt if portrait.body is None and task.examples.show_bodies]
-        guided = [portrait for portrait in learnt if portrait.body is not None or not lacking]
-        guided += map(with_body, lacking, guide.logits(lacking), strict=True)
-        for portrait, logits in track(zip(blank, guide.logits(blank), strict=True), "Labelling", total=len(blank)):
-            portrait = with_head(portrait, logits)
-            guided.append(with_body(portrait, logits) if task.examples.show_bodies else portrait)
-        return guided
-
-    def _guide(self, task: HeadTask, photos: int, validation: Sequence[Portrait]) -> HeadNet:
-        torch.manual_seed(self.settings.seed)
-        model, batch_size = HeadNet.untrained(GuideFeatures(self.settings.guide)), self.settings.batch_size
-        steps = min(_GUIDE_PASSES * photos // batch_size + 1, self.settings.steps or 16_000)
-        schedule = loop.Schedule("Training the guide", steps, batch_size, 0.004, _GUIDE_PACE, seed=self.settings.seed)
-        identity: list[object] = [digest_of(task.prior.image.tobytes()), task.settings.pixels, task.settings.span]
-        validate = partial(task.score, portraits=validation) if validation else None
-        self._run(model, task, schedule, [*identity, self.settings.guide], validate)
-        return model
 
     def detector(self, base: Detector | None) -> Detector:
         """Fine-tunes `base`, or without one trains from the start."""
@@ -249,12 +221,13 @@ class Trainer:
         task: Task,
         schedule: loop.Schedule,
         identity: list[object],
-        validate: Callable[[torch.nn.Module], float] | None = None,
+        validation: Sequence[Portrait] = (),
     ) -> loop.Run:
         """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
         recipe = [code_digest(__name__), torch.__version__, *astuple(schedule), self.settings.encoder]
         data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]
         name = digest_of(json.dumps([recipe, data, identity]).encode())[:16]
+        validate = partial(task.score, portraits=validation) if validation and isinstance(task, HeadTask) else None
         return loop.train(model, task, schedule, CHECKPOINTS / f"{name}.pt", validate)
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
@@ -53,17 +53,22 @@ class ExtraPhotos:
     negatives: tuple[ExtraPhoto, ...] = ()
     """Animals and things that are no person's head."""
     unlabelled: tuple[ExtraPhoto, ...] = ()
+    guide: tuple[str, ...] = ()
+    """What labels those: the name of its encoder, or the digests of the files in its folder."""
 
     @classmethod
-    def named_in(cls, settings: TrainingSettings) -> ExtraPhotos:
+    def named_in(cls, settings: TrainingSettings, annotated: Collection[str | None] = ()) -> ExtraPhotos:
+        """Photos whose digests are `annotated` never count as unlabelled, or the hold-out would be learnt too."""
         faces = _face_crops(settings.faces) if settings.faces else []
         backgrounds, negatives = (
             [_identified(path) for path in _photos_in(getattr(settings, key), key) if not is_skipped(path, settings)]
             for key in ("backgrounds", "negatives")
         )
         mattes = {path.stem: _identified(path) for path in _photos_in(settings.mattes, "mattes")}
-        unlabelled = map(_identified, _photos_in(settings.unlabelled, "unlabelled"))
-        return cls(_in_order(faces), _in_order(backgrounds), mattes, _in_order(negatives), _in_order(unlabelled))
+        more = map(_identified, _photos_in(settings.unlabelled, "unlabelled"))
+        unlabelled = _in_order(photo for photo in more if photo.digest not in annotated)
+        guide = _model_identity(settings.guide) if unlabelled else ()
+        return cls(_in_order(faces), _in_order(backgrounds), mattes, _in_order(negatives), unlabelled, guide)
 
     @property
     def of_people(self) -> tuple[ExtraPhoto, ...]:
@@ -72,7 +77,7 @@ class ExtraPhotos:
 
     def identity(self) -> list[object]:
         kinds = (self.faces, self.backgrounds, self.negatives, _in_order(self.mattes.values()), self.unlabelled)
-        return [[(photo.digest, photo.eyes) for photo in photos] for photos in kinds]
+        return [*([(photo.digest, photo.eyes) for photo in photos] for photos in kinds), self.guide]
 
     def load_backgrounds(self) -> list[Pyramid]:
         return [Pyramid(photo.load()[0]) for photo in self.backgrounds]
@@ -100,6 +105,11 @@ def _photos_in(folder: Path | None, key: str) -> list[Path]:
     if folder and not paths:
         raise SettingsError(f"training.{key}: {folder} holds no photos")
     return paths
+
+
+def _model_identity(name: str) -> tuple[str, ...]:
+    files = files_under(Path(name), {".json", ".safetensors", ".bin"}) if Path(name).is_dir() else []
+    return tuple(digest_of(file.read_bytes()) for file in files) or (name,)
 
 
 def _in_order(photos: Iterable[ExtraPhoto]) -> tuple[ExtraPhoto, ...]:

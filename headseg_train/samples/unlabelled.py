@@ -1,19 +1,36 @@
-"""A photo without an annotation, as a portrait whose labels are yet to be filled in."""
+"""Photos without annotations, as portraits whose labels are yet to be filled in."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from headseg_runtime.bundle.refs import DEFAULT, load_bundle
 from headseg_runtime.detect.detector import Detector, frames_of
 from headseg_runtime.detect.faces import WEAK_LOGIT
+from headseg_runtime.errors import SettingsError
 from headseg_runtime.image.photo import read_photo
 from headseg_runtime.labelme.heads import LabelledHead
+from headseg_runtime.support.parallel import Workers
 
 from .extra_photos import ExtraPhoto
 from .portrait import Portrait
+from .training_set import all_or_raise
 
 # A model's labels hold no finer detail, and such photos are many.
 _UNIT_PIXELS = 40
 # In pixels. A smaller face is too blurred to learn an outline from.
 _LEAST_UNIT = 20
+
+
+def blank_portraits(sources: Sequence[ExtraPhoto], detector: Detector | None, workers: Workers) -> list[Portrait]:
+    """The default detector stands in for a missing one, and for one of format 1, which cannot say how sure it is."""
+    detector = detector if detector and detector.knows_pose else load_bundle(DEFAULT).detector
+    assert detector
+    found = all_or_raise(workers.map(partial(blank_portrait, detector=detector), sources, "Finding faces"))
+    if not any(found):
+        raise SettingsError("training.unlabelled: none of its photos shows a clear face")
+    return [portrait for portrait in found if portrait]
 
 
 def blank_portrait(source: ExtraPhoto, detector: Detector) -> Portrait | None:

@@ -11,10 +11,11 @@ from headseg_runtime.image.photo import read_photo
 from headseg_runtime.parts import Part
 from headseg_runtime.support.digests import digest_of
 from headseg_train.provenance import Provenance
-from headseg_train.samples.extra_photos import ExtraPhoto
+from headseg_train.samples.extra_photos import ExtraPhoto, ExtraPhotos
 from headseg_train.samples.portrait import Portrait
 from headseg_train.samples.sketches import is_among
 from headseg_train.samples.unlabelled import blank_portrait
+from headseg_train.settings import load_settings
 from tests.commands import module, train
 from tests.drawn import iou
 from tests.london import FRONT, SINGLES, copy_annotated, labelled
@@ -59,21 +60,37 @@ def test_a_build_learns_from_unlabelled_photos_and_remembers_them(monkeypatch):
     copy_annotated([photo for photo in SINGLES if photo != FRONT][:3], "annotations")
     Path("more").mkdir()
     FRONT.copy_into("more")
+    next(Path("annotations").glob("*.jpg")).copy_into("more")
     Image.fromarray(data.coffee()).save("more/nobody.jpg")
     settings = '[network]\npixels = 64\n[training]\nsteps = 2\nbatch_size = 2\nunlabelled = "more"\nguide = "{}"'
-    Path("headseg.toml").write_text(settings.format("./small"))
+    Path("headseg.toml").write_text(settings.format(Path("small").absolute().as_posix()))
     counts, examples = [], recipes.HeadExamples
     monkeypatch.setattr(
         recipes, "HeadExamples", lambda some, *more, **named: counts.append(len(some)) or examples(some, *more, **named)
     )
-    train("build", "--network", "finetune")
+    assert "a guide labelled 1 of 2 more photos" in train("build", "--network", "finetune")
     assert counts[:2] == [2, 3]  # the third annotation is for validation
     made = Provenance.of(Segmenter.load("latest").bundle)
     assert digest_of(FRONT.read_bytes()) in made.fitted_photos()
     assert is_among(read_photo(FRONT).image, made.fitted_sketches)
+    assert Path.cwd().name not in made.model_dump_json()
 
     Path("headseg.toml").write_text(settings.format("./more"))
     assert "cannot load the guide's encoder" in train("build", "--network", "finetune", status=2)
+
+    Path("more", FRONT.name).unlink()
+    assert "none of its photos shows a clear face" in train("build", "--network", "finetune", status=2)
+
+
+def test_a_guides_folder_lies_by_the_settings_file_and_is_known_by_its_contents():
+    def identity(folder, weights):
+        Path(folder, "dino").mkdir(parents=True)
+        Path(folder, "dino/model.safetensors").write_bytes(weights)
+        FRONT.copy_into(folder)
+        Path(folder, "headseg.toml").write_text('[training]\nunlabelled = "."\nguide = "dino"')
+        return ExtraPhotos.named_in(load_settings(Path(folder, "headseg.toml")).training).identity()
+
+    assert identity("here", b"1") == identity("there", b"1") != identity("other", b"2")
 
 
 @pytest.mark.filterwarnings("ignore:This process:DeprecationWarning")
