@@ -1,7 +1,7 @@
 """Trains each network from start to ONNX."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -89,11 +89,16 @@ class Trainer:
         learnt, validation = self.portraits[: count - self.spared], self.portraits[count - self.spared :]
         backgrounds, negatives = self.extra.load_backgrounds(), self.extra.load_negatives()
         backdrops = _evenly_mixed(backgrounds, negatives)
-        identity: list[object] = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, self.spared]
+
+        def run(model: HeadNet, task: HeadTask, schedule: loop.Schedule, *also: object) -> loop.Run:
+            identity = [digest_of(prior.image.tobytes()), shape.pixels, shape.span, self.spared, *also]
+            validate = partial(task.score, portraits=validation) if validation else None
+            return self._run(model, task, schedule, identity, validate)
+
         if self.unlabelled:
             lessons = HeadTask(HeadExamples(learnt, backdrops), None, prior, shape)
             guide, plan = untrained_guide(self.settings, len(learnt))
-            self._run(guide, lessons, plan, identity, validation)
+            run(guide, lessons, plan)
             learnt = Guide(guide.to(fastest_device()), prior, shape).labelled(learnt, self.unlabelled)
         learns_veto = bool(negatives) or (base is not None and base.human_row is not None)
         non_faces = NonFaces(learnt, [*backgrounds, *negatives]) if learns_veto else None
@@ -103,8 +108,7 @@ class Trainer:
         has_parts, has_body = knew[0] or any(one.parts.any() for one in learnt), knew[1] or examples.show_bodies
         # A row that the base lacks is blank at the start, which the score of the head would not show.
         schedule = replace(schedule, may_keep_start=base is not None and knew == (has_parts, has_body, learns_veto))
-        identity = [*identity, start, *map(Portrait.digest, self.unlabelled)]
-        curve, kept_start = self._run(model, task, schedule, identity, validation)
+        curve, kept_start = run(model, task, schedule, start, *map(Portrait.digest, self.unlabelled))
         if base and kept_start:
             return base, curve
 
@@ -221,13 +225,12 @@ class Trainer:
         task: Task,
         schedule: loop.Schedule,
         identity: list[object],
-        validation: Sequence[Portrait] = (),
+        validate: Callable[[torch.nn.Module], float] | None = None,
     ) -> loop.Run:
         """The checkpoint is named by all that the result depends on, so no other run can resume from it."""
         recipe = [code_digest(__name__), torch.__version__, *astuple(schedule), self.settings.encoder]
         data = [[portrait.digest() for portrait in self.portraits], self.extra.identity()]
         name = digest_of(json.dumps([recipe, data, identity]).encode())[:16]
-        validate = partial(task.score, portraits=validation) if validation and isinstance(task, HeadTask) else None
         return loop.train(model, task, schedule, CHECKPOINTS / f"{name}.pt", validate)
 
 
